@@ -1,0 +1,54 @@
+"""The errors that users see: each has a cause, a fix and an exit code."""
+
+import re
+from collections.abc import Iterable
+
+EXIT_FOUND = 3
+EXIT_WRAPPER = 125
+EXIT_INTERRUPTED = 130
+
+_USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
+_URL_QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]+")
+
+
+class BzconfError(Exception):
+    """A failure to report. `option` names the answer that would have to change."""
+
+    exit_code = 1
+
+    def __init__(
+        self, cause: str, fix: str, *, details: Iterable[str] = (), option: str | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.fix = fix
+        self.details = tuple(details)
+        self.option = option
+        self.footer = ""
+
+
+class Impossible(BzconfError):
+    """The request is well formed, but cannot be met on this machine."""
+
+
+class Malformed(BzconfError):
+    """The input is wrong on every machine."""
+
+    exit_code = 2
+
+
+def redact(text: str) -> str:
+    """Hide the credentials in any URL. All that is printed or logged passes through here."""
+    return _URL_QUERY.sub(r"\1***", _USER_INFO.sub("***@", text))
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """A fix that names the valid word nearest to `word`, or else lists the valid ones."""
+    import difflib
+
+    names = sorted(valid)
+    if nearest := difflib.get_close_matches(word, names, n=1, cutoff=0.5):
+        return f"did you mean {nearest[0]}?"
+    if not names:
+        return "remove it; there are none to choose from."
+    return f"use one of {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"

@@ -1,0 +1,1 @@
+"""Frozen data types, and the knowledge that goes with them. Nothing here touches the machine."""

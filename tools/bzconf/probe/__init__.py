@@ -1,0 +1,1 @@
+"""Machine to frozen facts: one module for each subject."""

@@ -1,0 +1,147 @@
+"""A real Bazel that builds C++ without the Bazel Central Registry.
+
+Bazel comes from conda-forge, rules_cc and skylib from Debian, and `platforms` from Bazel's own
+install. Modules that Bazel only names become placeholders. Bazel 8 and 9 need a newer rules_cc
+than Debian's, so there the result evaluates flags, settings and genrules, but no `cc_*` rule.
+On a system without apt, Bazel is left to use its registry.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from devenv import packages
+from devenv.cache import once, run
+
+_DEBIAN = {"rules_cc": "rules/cc", "bazel_skylib": "tools/skylib", "rules_java": "rules/java"}
+_REPO_NAMES = {"protobuf": "com_google_protobuf", "apple_support": "build_bazel_apple_support"}
+_HOST_PLATFORM = (
+    'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")\n'
+)
+_INERT_RULE = """
+def {}(name, srcs = [], **kwargs):
+    native.filegroup(
+        name = name, srcs = srcs, applicable_licenses = [], visibility = ["//visibility:public"]
+    )
+"""
+_NO_XCODE = """
+def _none(_):
+    kinds = ["ios", "macos", "tvos", "visionos", "watchos"]
+    parts = ["_sdk_version", "_minimum_os_version"]
+    return [apple_common.XcodeVersionConfig(
+        xcode_version = None, availability = "UNKNOWN", xcode_version_flag = None,
+        include_xcode_execution_info = False, **{k + p: "0" for k in kinds for p in parts}
+    )]
+
+xcode_config = rule(_none)
+"""
+# What Bazel's own BUILD files load from modules that a C++ build never uses.
+_PLACEHOLDER_FILES = {
+    "apple_support": {"xcode/xcode_config.bzl": _NO_XCODE},
+    "protobuf": {"bazel/common/proto_info.bzl": "ProtoInfo = provider()\n"},
+    "rules_cc": {"cc/cc_library.bzl": _INERT_RULE.format("cc_library")},
+    "rules_license": {"rules/license.bzl": _INERT_RULE.format("license")},
+    "rules_python": {
+        "python/defs.bzl": _INERT_RULE.format("py_binary") + _INERT_RULE.format("py_test")
+    },
+    "rules_shell": {"shell/sh_binary.bzl": _INERT_RULE.format("sh_binary")},
+}
+
+
+def bazel(version: str) -> Path:
+    """The path of a `bazel` command of this version."""
+    prefix = packages.conda(f"bazel-{version}-env", [f"bazel={version}"])
+    major = int(version.split(".")[0])
+    recipe = Path(__file__).read_text()
+    return once(f"bazel-{version}", recipe, lambda home: _set_up(home, prefix, major)) / "bin/bazel"
+
+
+def _set_up(home: Path, prefix: Path, major: int) -> None:
+    rc = home / "offline.bazelrc"
+    wrapper = _write_wrapper(home, prefix, rc)
+    rc.write_text("")
+    if shutil.which("apt-get"):
+        run(wrapper, "--batch", "help", cwd=_declare(home / "unpack", "unpack"))
+        install = next((prefix / "share/bazel/install").glob("*/embedded_tools")).parent
+        modules = _modules(home / "modules", install, major)
+        rc.write_text("".join(f"common {flag}\n" for flag in _flags(home, modules, major)))
+
+
+def _write_wrapper(home: Path, prefix: Path, rc: Path) -> Path:
+    # conda's own wrapper splits arguments at spaces, and its build finds its libraries only
+    # from an output root at share/bazel.
+    real = shlex.quote(str(prefix / "bin/bazel-real"))
+    options = shlex.join([f"--output_user_root={prefix}/share/bazel", f"--bazelrc={rc}"])
+    wrapper = home / "bin/bazel"
+    wrapper.parent.mkdir(parents=True)
+    wrapper.write_text(
+        "#!/bin/sh\n"
+        f"export JAVA_HOME={shlex.quote(str(prefix / 'lib/jvm'))}\n"
+        f'[ "$1" = --version ] && exec {real} --version\n'
+        f'exec {real} {options} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    return wrapper
+
+
+def _modules(root: Path, install: Path, major: int) -> dict[str, Path]:
+    tools = (install / "embedded_tools/MODULE.bazel").read_text()
+    named = re.findall(r'bazel_dep\(name = "([^"]+)"(?!.*repo_name = None)', tools)
+    modules = {name: _placeholder(root, name) for name in {*named, "rules_license", "rules_python"}}
+    platforms = shutil.copytree(install / "platforms", root / "bundled/platforms")
+    modules["platforms"] = _declare(platforms, "platforms", ("rules_license",))
+    with (platforms / "MODULE.bazel").open("a") as module:
+        module.write(_HOST_PLATFORM)
+    if major < 8:
+        modules |= _from_debian(root, list(_DEBIAN) if major < 7 else ["rules_cc", "bazel_skylib"])
+    return modules
+
+
+def _flags(home: Path, modules: dict[str, Path], major: int) -> list[str]:
+    flags = ["--experimental_repository_disable_download"]
+    if major >= 7:
+        flags += [f"--registry=file://{home}/none", "--lockfile_mode=off"]
+        flags += ["--check_direct_dependencies=off"]
+        flags += [f"--override_module={name}={path}" for name, path in sorted(modules.items())]
+    else:
+        flags += [f"--repo_env=JAVA_HOME={home}/none"]  # Bazel 6 misreads a current JDK's version.
+    if major < 8:
+        built_in = {"platforms", "rules_java"} if major == 7 else {"platforms"}
+        flags += [
+            f"--override_repository={_REPO_NAMES.get(name, name)}={path}"
+            for name, path in sorted(modules.items())
+            if name not in built_in
+        ]
+    return flags
+
+
+def _declare(folder: Path, name: str, deps: tuple[str, ...] = ()) -> Path:
+    """Make `folder` a repository, and a module that depends on `deps` alone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = [f'module(name = "{name}")', *(f'bazel_dep(name = "{d}", version = "0")' for d in deps)]
+    (folder / "MODULE.bazel").write_text("\n".join(lines) + "\n")
+    (folder / "WORKSPACE").write_text("")
+    return folder
+
+
+def _placeholder(root: Path, name: str) -> Path:
+    folder = _declare(root / name, name)
+    for path, text in _PLACEHOLDER_FILES.get(name, {}).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+        (folder / path).with_name("BUILD").write_text("")
+    return folder
+
+
+def _from_debian(root: Path, names: list[str]) -> dict[str, Path]:
+    tree = packages.unpacked("bazel-rules", ["bazel-rules-cc", "bazel-skylib", "bazel-rules-java"])
+    deps = {"rules_cc": ("platforms", "bazel_skylib")}
+    return {
+        name: _declare(
+            shutil.copytree(tree / "usr/share/bazel" / _DEBIAN[name], root / "debian" / name),
+            name,
+            deps.get(name, ()),
+        )
+        for name in names
+    }

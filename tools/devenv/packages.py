@@ -1,0 +1,97 @@
+"""Programs from conda-forge, PyPI and Debian."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from devenv.cache import ROOT, once, run
+
+CONDA = {
+    "buildifier": ["buildifier=8"],
+    "gcc-14": ["gxx_linux-64=14", "sysroot_linux-64=2.28"],
+    "cuda-12.4": ["cuda-version=12.4", "cuda-nvcc", "libcurand-dev"],
+    "cuda-12.9": ["cuda-version=12.9", "cuda-nvcc", "libcurand-dev", "cuda-cuobjdump"],
+    "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
+}
+CUDA_WHEELS = [
+    f"nvidia-{name}==13.0.*"
+    for name in ("cuda-nvcc", "cuda-crt", "nvvm", "cuda-runtime", "cuda-cccl")
+]
+DEBIAN = [
+    "ccache",
+    "clang-14",
+    "clang-19",
+    "g++",
+    "g++-11",
+    "g++-aarch64-linux-gnu",
+    "git",
+    "libclang-rt-19-dev",
+    "lld-19",
+    "nginx-light",
+    "pkg-config",
+    "qemu-user",
+    "zlib1g-dev",
+]
+
+
+def conda(name: str, specs: list[str] | None = None) -> Path:
+    """A conda prefix with `specs`, which default to the entry of that name above."""
+    wanted = specs or CONDA[name]
+
+    async def create(prefix: Path) -> None:
+        import rattler
+
+        gateway = rattler.Gateway(cache_dir=ROOT / "downloads")
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(
+            ["conda-forge"], wanted, gateway=gateway, virtual_packages=machine
+        )
+        await rattler.install(records, prefix, cache_dir=ROOT / "downloads", show_progress=False)
+
+    return once(name, wanted, lambda prefix: asyncio.run(create(prefix)))
+
+
+def wheels(name: str, specs: list[str]) -> Path:
+    """A folder that holds `specs` as site-packages would."""
+    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target")
+
+    def install(folder: Path) -> None:
+        run(*pip, folder, *specs)
+
+    return once(name, specs, install)
+
+
+def cuda_wheels() -> Path:
+    """The root of CUDA 13.0 as NVIDIA's wheels lay it out."""
+    return wheels("cuda-13.0", CUDA_WHEELS) / "nvidia/cu13"
+
+
+def debian(names: list[str]) -> None:
+    """Install those of `names` that the system lacks."""
+    query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *names]
+    known = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    missing = [name for name in names if f"{name} installed" not in known]
+    if missing:
+        print(f"Installing {' '.join(missing)}", file=sys.stderr)
+        apt = [*(["sudo"] if os.geteuid() else []), "apt-get", "-qq"]
+        run(*apt, "update")
+        run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def unpacked(name: str, names: list[str]) -> Path:
+    """Debian packages unpacked into a folder, without installing them or being root."""
+
+    def unpack(folder: Path) -> None:
+        state = folder / "apt"
+        (state / "lists/partial").mkdir(parents=True)
+        apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={state}/lists", "-o", f"Dir::Cache={state}"]
+        run(*apt, "update")
+        run(*apt, "download", *names, cwd=state)
+        for archive in state.glob("*.deb"):
+            run("dpkg", "--extract", archive, folder)
+        shutil.rmtree(state)
+
+    return once(name, names, unpack)
