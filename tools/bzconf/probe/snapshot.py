@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from bzconf.errors import Malformed
+from bzconf.errors import Impossible, Malformed
 from bzconf.model.cpu import Cpu, family_of, settings_of
 from bzconf.model.cuda_arch import CudaArch
 from bzconf.model.machine import Gpu, Gpus, Machine
@@ -86,7 +86,7 @@ def _from_json(name: str, data: Any) -> Machine:
         return Version.find(str((data.get(section) or {}).get(key) or ""))
 
     if int(float(data["version"])) > FORMAT:
-        raise Malformed(
+        raise Impossible(
             f"{name} is a snapshot of format {data['version']}; this bzconf reads {FORMAT}.",
             "upgrade bzconf.",
         )

@@ -1,0 +1,1 @@
+"""Flags, variables, profiles, saved answers and prompts to values, each with its source."""

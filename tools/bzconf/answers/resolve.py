@@ -1,0 +1,146 @@
+"""Applies the order of precedence, and works out what to save."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bzconf.answers.option import Option, Raw, Value, show
+from bzconf.answers.saved import Saved
+from bzconf.answers.sheet import Answer, Lost, Origin, Sheet
+from bzconf.errors import Malformed, suggest
+from bzconf.workspace import PROJECT_FILE
+from bzconf.yamlfile import spelling
+
+_CONTROL_VARIABLES = ("BZCONF_PROFILE", "BZCONF_NO_INPUT", "BZCONF_WORKSPACE")
+
+
+class Preset(NamedTuple):
+    """A profile, or the project's defaults. `configs` is None where it names none."""
+
+    values: Mapping[str, Value]
+    configs: tuple[str, ...] | None = None
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What one run was given."""
+
+    workspace: Path
+    env: Mapping[str, str]
+    flags: Mapping[str, Raw] = field(default_factory=dict)
+    cwd: Path = Path()
+    profile: str | None = None
+    fresh: bool = False
+    unset: tuple[str, ...] = ()
+
+
+def resolve(
+    options: Sequence[Option],
+    inputs: Inputs,
+    saved: Saved,
+    defaults: Preset,
+    profiles: Mapping[str, Preset],
+) -> Sheet:
+    named = inputs.profile or inputs.env.get("BZCONF_PROFILE") or None
+    name = _known_profile(named or saved.profile, profiles, saved=not named)
+    profile = profiles[name] if name else Preset({})
+    presets = (
+        (profile, Origin.PROFILE if named else Origin.SAVED_PROFILE, f"profile {name}"),
+        (defaults, Origin.PROJECT, PROJECT_FILE),
+    )
+    answers, lost = {}, []
+    for option in options:
+        given = [
+            *_given(option, inputs, saved),
+            *(
+                Answer(preset.values[option.name], origin, source)
+                for preset, origin, source in presets
+                if option.name in preset.values
+            ),
+        ]
+        if given:
+            winner, *losers = sorted(given, key=lambda answer: answer.origin)
+            answers[option.name] = winner
+            lost += _lost(option, winner, losers)
+    configs = profile.configs if profile.configs is not None else defaults.configs
+    return Sheet({o.name: o for o in options}, answers, name, configs or (), tuple(lost))
+
+
+def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
+    raws: list[tuple[Raw, Origin, str]] = []
+    if option.name in inputs.flags:
+        raw = inputs.flags[option.name]
+        negated = option.kind == "bool" and raw == "false"
+        raws.append((raw, Origin.FLAG, f"--no-{option.name}" if negated else option.flag))
+    for origin, names in (
+        (Origin.VARIABLE, option.variables),
+        (Origin.AMBIENT, option.ambient_variables),
+    ):
+        raws += [(inputs.env[name], origin, name) for name in names if inputs.env.get(name)]
+    if option.name in saved.section(option):
+        raws.append((saved.section(option)[option.name], Origin.SAVED, "the saved answers"))
+    for raw, origin, source in raws:
+        try:
+            value = option.parse(raw, inputs.workspace if origin == Origin.SAVED else inputs.cwd)
+        except Malformed as error:
+            if origin > min(other for _, other, _ in raws):
+                continue  # A stronger value is the way to get past a bad one.
+            fix = f"pass --unset {option.name}, or a new value." if origin == Origin.SAVED else ""
+            cause = f"{error.cause.rstrip('.')} (from {source})."
+            raise Malformed(cause, fix or error.fix, option=option.name) from None
+        yield Answer(value, origin, source)
+
+
+def _lost(option: Option, winner: Answer, losers: list[Answer]) -> Iterator[Lost]:
+    for loser in losers:
+        if loser.value != winner.value and loser.origin < Origin.PROJECT:
+            yield Lost(
+                option.name,
+                loser.origin,
+                f"{option.name} is {show(winner.value)} (from {winner.source}), "
+                f"not {show(loser.value)} (from {loser.source}).",
+            )
+
+
+def _known_profile(name: str | None, profiles: Mapping[str, Preset], saved: bool) -> str | None:
+    if name in (None, "auto") and name not in profiles:
+        return None
+    match = next((known for known in profiles if spelling(known) == spelling(name or "")), None)
+    if not match:
+        raise Malformed(
+            f"{PROJECT_FILE} has no profile {name!r}{' (from the saved answers)' * saved}.",
+            "pass --unset profile, or name another." if saved else suggest(name or "", profiles),
+        )
+    return match
+
+
+def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Saved:
+    """Apply `--unset`."""
+    known = {"profile", *(option.name for option in options), *saved.options}
+    wanted = [spelling(name.lstrip("-")).lower() for name in names]
+    for name in wanted:
+        if name not in known:
+            raise Malformed(f"--unset: there is no option {name!r}.", suggest(name, known))
+    return saved.without(wanted)
+
+
+def to_save(sheet: Sheet, saved: Saved, workspace: Path) -> Saved:
+    """The answers under which a run with no arguments gives this same configuration."""
+    from_profile = [name for name, a in sheet.answers.items() if a.origin == Origin.PROFILE]
+    kept = saved.without(from_profile)._replace(profile=sheet.profile)
+    for name, answer in sheet.answers.items():
+        if answer.origin <= Origin.VARIABLE:
+            kept.put(sheet.options[name], answer.value, workspace)
+    return kept
+
+
+def strays(options: Sequence[Option], inputs: Inputs, saved: Saved) -> Iterator[str]:
+    """Warnings of variables and saved answers that belong to no option."""
+    known = {*_CONTROL_VARIABLES, *(name for option in options for name in option.variables)}
+    for name in sorted(inputs.env):
+        if name.startswith("BZCONF_") and name not in known:
+            yield f"the variable {name} belongs to no option; {suggest(name, known)}"
+    for name in sorted(saved.options.keys() - {o.name for o in options if o.from_project}):
+        yield f"{PROJECT_FILE} has no option {name}; `--unset {name}` drops its saved answer."

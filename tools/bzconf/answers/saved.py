@@ -1,0 +1,89 @@
+"""The answers that are kept between runs."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from bzconf import yamlfile
+from bzconf.answers.option import Option, Raw, Value
+from bzconf.errors import Malformed
+from bzconf.yamlfile import Node
+
+FORMAT = 1
+_HEADER = "# Saved by bzconf. Change them with flags, `--unset NAME` or `--fresh`.\n"
+
+
+class Saved(NamedTuple):
+    """Built-in and project options are kept apart, so that a later built-in cannot take a name."""
+
+    profile: str | None
+    answers: dict[str, Raw]
+    options: dict[str, Raw]
+
+    @classmethod
+    def nothing(cls) -> "Saved":
+        return cls(None, {}, {})
+
+    def section(self, option: Option) -> dict[str, Raw]:
+        return self.options if option.from_project else self.answers
+
+    def without(self, names: Iterable[str]) -> "Saved":
+        gone = set(names)
+        answers, options = ({k: v for k, v in s.items() if k not in gone} for s in self[1:])
+        return Saved(None if "profile" in gone else self.profile, answers, options)
+
+    def put(self, option: Option, value: Value, workspace: Path) -> None:
+        def text(item: object) -> str:
+            if isinstance(item, bool):
+                return str(item).lower()
+            inside = option.kind in ("path", "paths") and Path(str(item)).is_relative_to(workspace)
+            return os.path.relpath(str(item), workspace) if inside else str(item)
+
+        self.section(option)[option.name] = (
+            [text(item) for item in value]
+            if isinstance(value, tuple)
+            else text("auto" if value is None else value)
+        )
+
+    def text(self) -> str:
+        parts = {"profile": self.profile}, *(
+            {name: dict(sorted(section.items()))}
+            for name, section in (("answers", self.answers), ("options", self.options))
+        )
+        data = {"version": FORMAT, **{k: v for part in parts for k, v in part.items() if v}}
+        return _HEADER + yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def read(workspace: Path, name: str, builtin: Iterable[Option], *, fresh: bool) -> Saved:
+    """The saved answers. With `fresh` there are none, but a newer format is still refused."""
+    if not os.path.lexists(workspace / name):
+        return Saved.nothing()
+    try:
+        root = yamlfile.load(workspace / name, name, FORMAT)
+        return Saved.nothing() if fresh else _from_node(root, builtin)
+    except Malformed as error:
+        if fresh:
+            return Saved.nothing()
+        raise Malformed(
+            f"the saved answers are damaged: {error.cause}",
+            f"correct the file ({error.fix.rstrip('.')}), or start again with --fresh.",
+        ) from None
+
+
+def _from_node(root: Node, builtin: Iterable[Option]) -> Saved:
+    fields = root.fields(("version", "profile", "answers", "options"))
+    if "version" not in fields:
+        raise root.error("the version line is missing.", f"add `version: {FORMAT}`.")
+    answers, options = {}, {}
+    if "answers" in fields:
+        answers = fields["answers"].fields([option.name for option in builtin], "answer")
+    if "options" in fields:
+        options = {yamlfile.spelling(key.text()): value for key, value in fields["options"].pairs()}
+    return Saved(
+        fields["profile"].text() if "profile" in fields else None,
+        {name: node.texts() for name, node in answers.items()},
+        {name: node.texts() for name, node in options.items()},
+    )

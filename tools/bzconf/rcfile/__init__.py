@@ -1,0 +1,1 @@
+"""Bazel rc files: their syntax, their imports, and the options that a command ends up with."""
