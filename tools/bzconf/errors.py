@@ -26,6 +26,10 @@ class BzconfError(Exception):
         self.option = option
         self.footer = ""
 
+    @property
+    def summary(self) -> str:
+        return " ".join([self.cause, *self.details[:1]])
+
 
 class Impossible(BzconfError):
     """The request is well formed, but cannot be met on this machine."""

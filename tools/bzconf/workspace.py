@@ -1,6 +1,7 @@
 """Where a Bazel workspace is, and the files that bzconf keeps in it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from bzconf.errors import Malformed
@@ -39,3 +40,15 @@ def locate(stated: str | None) -> Path:
             "pass --workspace with the workspace's top folder, or start one with `bzconf init`.",
         )
     return found
+
+
+def split_off(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The value of `--workspace`, and all the other arguments."""
+    stated, rest, words = None, [], iter(arguments)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if name != "--workspace":
+            rest.append(word)
+        elif (stated := value if equals else next(words, None)) is None:
+            rest.append(word)
+    return stated, rest

@@ -2,10 +2,10 @@
 
 import sys
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Protocol
 
-from bzconf.answers.option import Option, Value, parse_bool, show
+from bzconf.answers.option import Option, Value, show
 from bzconf.errors import BzconfError, redact
 
 
@@ -14,20 +14,6 @@ class Asker(Protocol):
 
     def ask(self, option: Option, default: Value, accept: Callable[[str], None]) -> None:
         """Ask until `accept` takes the reply, which is empty for Enter."""
-
-
-def can_ask(env: Mapping[str, str]) -> bool:
-    """Whether a person is there to answer."""
-
-    def is_set(name: str) -> bool:
-        try:
-            return parse_bool(env.get(name) or "no")
-        except BzconfError:
-            return True  # Some services set CI to their own name.
-
-    return bool(sys.stdin and sys.stdin.isatty()) and not is_set("CI") and not is_set(
-        "BZCONF_NO_INPUT"
-    )
 
 
 class TerminalAsker:

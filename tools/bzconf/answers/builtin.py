@@ -26,6 +26,7 @@ CC = Option(
     "The C and C++ compiler: gcc, clang, a program name or a path.",
     default_help="the best one that works with the rest",
     metavar="COMPILER",
+    suggestions=("gcc", "clang"),
     tidy=tidy_compiler,
     ambient_variables=("CC",),
     question="Compiler",
@@ -38,6 +39,7 @@ CPU = Option(
     "name, or a family such as aarch64.",
     default_help="the highest portable level that the machine has, up to avx2",
     metavar="LEVEL",
+    suggestions=("auto", "native", "baseline", "avx", "avx2", "avx512", "aarch64"),
     tidy=lambda text, _: cpu_names.canonical(text),
     question="CPU level",
     explanation="baseline runs on every CPU of this family; avx, avx2 and avx512 need those "

@@ -30,6 +30,7 @@ class Option(NamedTuple):
     default_help: str = ""
     metavar: str = ""
     choices: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()  # For shell completion.
     bounds: tuple[int, int] = (-(2**31), 2**31 - 1)  # Bazel's integer flags have 32 bits.
     tidy: Callable[[str, Path], str] | None = None  # Checks a text, and gives the form to keep.
     separator: str = ""  # Joins a list, or a repeated flag, into one text.

@@ -34,6 +34,7 @@ class Inputs:
     profile: str | None = None
     fresh: bool = False
     unset: tuple[str, ...] = ()
+    replayed: bool = False  # `env` stands in for the last run's.
 
 
 def resolve(
@@ -44,7 +45,7 @@ def resolve(
     profiles: Mapping[str, Preset],
 ) -> Sheet:
     named = inputs.profile or inputs.env.get("BZCONF_PROFILE") or None
-    name = _known_profile(named or saved.profile, profiles, saved=not named)
+    name = known_profile(named or saved.profile, profiles, saved=not named)
     profile = profiles[name] if name else Preset({})
     presets = (
         (profile, Origin.PROFILE if named else Origin.SAVED_PROFILE, f"profile {name}"),
@@ -104,7 +105,7 @@ def _lost(option: Option, winner: Answer, losers: list[Answer]) -> Iterator[Lost
             )
 
 
-def _known_profile(name: str | None, profiles: Mapping[str, Preset], saved: bool) -> str | None:
+def known_profile(name: str | None, profiles: Mapping[str, Preset], saved: bool = False) -> str | None:
     if name in (None, "auto") and name not in profiles:
         return None
     match = next((known for known in profiles if spelling(known) == spelling(name or "")), None)

@@ -20,6 +20,7 @@ class Compiler:
     digest: str = ""  # Equal on machines that have the same compiler and system headers.
     cl: bool = False  # Takes MSVC's flags.
     apple: bool = False
+    on_path: bool = False  # It is what plain `cc`, `gcc` or `clang` runs.
     target_flags: tuple[str, ...] = ()  # What makes a clang a cross compiler.
     known_features: frozenset[str] = frozenset()  # The x86 `-m` options that it takes.
     tune: str | None = None  # Its name for this machine's CPU.
@@ -103,7 +104,8 @@ class Facts:
     machine: Machine
     compilers: tuple[Compiler, ...]
     toolkits: tuple[Toolkit, ...]
-    unusable: tuple[Unusable, ...]
+    broken_compilers: tuple[Unusable, ...]
+    broken_toolkits: tuple[Unusable, ...]
     bazel: Bazel
     resources: Resources
     google_credentials: bool = False

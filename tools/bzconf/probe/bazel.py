@@ -11,12 +11,16 @@ from bzconf.probe.host import Host
 from bzconf.textfile import read_system_file
 
 
+def find(host: Host) -> str | None:
+    return host.which("bazel") or host.which("bazelisk")
+
+
 def detect(host: Host, workspace: Path | None) -> Bazel:
     pin = workspace / ".bazelversion" if workspace else Path(os.devnull)
     host.cache.watch([pin])
     stated = re.search(r"^\W?(?:\S+/)?(\d+(\.\d+)*)", read_system_file(pin), re.MULTILINE)
     pinned = Version.find(stated[1]) if stated else None
-    path = host.which("bazelisk") or host.which("bazel")
+    path = find(host)
     if not path:
         return Bazel(None, None, pinned)
     override = host.env.get("USE_BAZEL_VERSION", "")

@@ -25,10 +25,15 @@ _FOLDERS = (
 _VISUAL_STUDIO = "Program Files*/Microsoft Visual Studio/*/*/VC/Tools/MSVC/*/bin/Hostx64/x64/cl.exe"
 
 
+def defaults(host: Host) -> list[str]:
+    """The compilers that PATH gives for a name with no version."""
+    names = ("cl", "clang-cl") if host.os == "windows" else ("cc", "gcc", "clang")
+    return [_settle(path) for name in names if (path := _on_path(host, name))]
+
+
 def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
     """Each distinct compiler driver, the ones that PATH gives by default first."""
-    defaults = ("cl", "clang-cl") if host.os == "windows" else ("cc", "gcc", "clang")
-    paths = [_on_path(host, name) for name in defaults]
+    paths = defaults(host)
     if host.os == "windows":
         paths += map(str, host.glob(_VISUAL_STUDIO))
     folders = [
@@ -42,7 +47,7 @@ def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
         paths += _drivers_in(folder)
     distinct: dict[str, str] = {}
     for path in paths:
-        if path and os.access(path, os.X_OK) and not _is_launcher(path):
+        if os.access(path, os.X_OK) and not _is_launcher(path):
             distinct.setdefault(_identity(path), _settle(path))
     return list(distinct.values())
 

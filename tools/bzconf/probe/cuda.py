@@ -82,6 +82,8 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
             f"has nvcc but no {'libcudart_static.a' if header else 'cuda_runtime.h'}",
             "install the toolkit's runtime and its headers (cuda-cudart-dev, nvidia-cuda-runtime).",
         )
+    if not (archs := _archs(host, str(nvcc))):
+        return Unusable(str(root), "has an nvcc that names no architecture", "reinstall it.")
     limits = header.with_name("crt") / "host_config.h"
     newest_gcc, newest_clang = parse_host_limits(read_system_file(limits))
     clang_roots = [header.parent.parent, root, root.parent / "cuda"]
@@ -96,7 +98,7 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
         cudart=str(cudart),
         clang_root=str(clang_root),
         layout=_layout(root),
-        archs=_archs(host, str(nvcc)),
+        archs=archs,
         digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
         newest_gcc=newest_gcc,
         newest_clang=newest_clang,

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,3 +67,9 @@ def _version(kind: Kind, headers: list[Path]) -> Version | None:
         for part in ("MAJOR", "MINOR", "PATCH")
     ]
     return Version(int(part[1]) for part in parts if part) if parts[0] else None
+
+
+def everywhere(host: Host, toolkits: Iterable[Toolkit]) -> list[Library]:
+    """What `search` gives for each library, with each toolkit and with none."""
+    found = (search(host, name, toolkit) for toolkit in (*toolkits, None) for name in KINDS)
+    return list(dict.fromkeys(filter(None, found)))

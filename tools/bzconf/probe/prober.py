@@ -1,5 +1,6 @@
 """Runs the probes in parallel, and answers later questions about what a user names."""
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable
@@ -19,7 +20,14 @@ class Prober:
         self.host = host
         self._workspace = workspace
         self._facts: dict[bool, Facts] = {}
-        self._identify = functools.cache(functools.partial(compilers.identify, host))
+        self._identify = functools.cache(self._identify_anew)
+        self._defaults = compiler_search.defaults(host)
+
+    def _identify_anew(self, path: str, target: str | None = None) -> Compiler | Unusable:
+        found = compilers.identify(self.host, path, target)
+        if isinstance(found, Compiler) and path in self._defaults:
+            return dataclasses.replace(found, on_path=True)
+        return found
 
     def facts(self, *, toolkits: bool = True) -> Facts:
         """Everything on this machine, or everything but its CUDA toolkits."""
@@ -37,13 +45,14 @@ class Prober:
             *(functools.partial(cuda.identify, host, nvcc) for nvcc in nvccs),
         ]
         this_machine, found_bazel, *found = process.parallel(lambda job: job(), jobs, workers=32)
-        found = list(dict.fromkeys(found))
+        programs, toolkits = found[: len(drivers)], list(dict.fromkeys(found[len(drivers) :]))
         gcloud = Path(host.env.get("HOME", "/"), ".config/gcloud")
         return Facts(
             this_machine,
-            tuple(item for item in found if isinstance(item, Compiler)),
-            tuple(item for item in found if isinstance(item, Toolkit)),
-            tuple(item for item in found if isinstance(item, Unusable)),
+            tuple(item for item in programs if isinstance(item, Compiler)),
+            tuple(item for item in toolkits if isinstance(item, Toolkit)),
+            tuple(item for item in programs if isinstance(item, Unusable)),
+            tuple(item for item in toolkits if isinstance(item, Unusable)),
             found_bazel,
             resources.detect(host),
             os.path.isfile(host.env.get("GOOGLE_APPLICATION_CREDENTIALS", ""))

@@ -34,12 +34,9 @@ class Flag(NamedTuple):
 
 def flags_in(line: RcLine) -> Iterator[Flag]:
     """The flags of one line. `--x`, `--nox` and `--x=1` all become `true` or `false`."""
-    words = iter(line.words)
-    for word in words:
-        name, equals, value = _SHORT.get(word, word).removeprefix("--").partition("=")
-        if not equals and name in _TAKES_VALUE:
-            value = next(words, "")
-        elif not equals:
+    for word in joined(line):
+        name, equals, value = word.removeprefix("--").partition("=")
+        if not equals:
             name, value = name.removeprefix("no"), "false" if name.startswith("no") else "true"
         elif name not in _TAKES_VALUE:
             spellings = {"1": "true", "yes": "true", "0": "false", "no": "false"}
@@ -71,3 +68,11 @@ def expand(
 
 def last(flags: Iterable[Flag], key: str) -> Flag | None:
     return next((flag for flag in reversed(list(flags)) if flag.key == key), None)
+
+
+def joined(line: RcLine) -> Iterator[str]:
+    """The words of a line, with `--copt -O2` as `--copt=-O2`."""
+    words = iter(line.words)
+    for word in words:
+        name = _SHORT.get(word, word)
+        yield f"{name}={next(words, '')}" if name[2:] in _TAKES_VALUE and name[:2] == "--" else word

@@ -64,9 +64,10 @@ def _expander(flags: list[Flag], inner: Flag) -> Flag:
     return next(chosen, inner)
 
 
-def undefined_configs(lines: list[RcLine]) -> Iterator[Finding]:
+def undefined_configs(lines: list[RcLine], *, everywhere: bool) -> Iterator[Finding]:
+    """In the lines that always apply, or `everywhere`: inside other configs too."""
     defined = {line.config for line in lines}
-    for flag in (flag for line in lines for flag in flags_in(line)):
+    for flag in (f for line in lines if everywhere or not line.config for f in flags_in(line)):
         if flag.name == "config" and flag.value not in defined:
             yield Finding(
                 f"{flag.line.place} names --config={flag.value}, which nothing defines.",

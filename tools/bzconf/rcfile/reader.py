@@ -70,7 +70,7 @@ def read(workspace: Path, home: str | None, ours: tuple[str, ...]) -> RcFiles:
         except OSError:
             return False
         for line in parse(text.replace("\0", ""), name):
-            if line.command not in ("import", "try-import", "try-import-if-bazel-version"):
+            if line.command not in ("import", "try-import"):
                 into.append(line)
                 continue
             target = workspace / line.words[-1].removeprefix("%workspace%/")

@@ -1,0 +1,73 @@
+"""Virtual environments that are made on first use. This needs nothing but Python itself."""
+
+import os
+import sys
+
+
+def environment(folder: str, requirements: str) -> str:
+    """Make `folder` a virtual environment that has `requirements`, and return its packages."""
+    with open(requirements, encoding="utf-8") as file:
+        wanted = f"{sys.version}\n{file.read()}"
+    record = os.path.join(folder, "installed.txt")
+    if _text(record) != wanted:
+        _install(folder, requirements, record, wanted)
+    if sys.platform == "win32":
+        return os.path.join(folder, "Lib", "site-packages")
+    return os.path.join(folder, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
+
+
+def _text(path: str) -> str | None:
+    try:
+        with open(path, encoding="utf-8") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def _install(folder: str, requirements: str, record: str, wanted: str) -> None:
+    import compileall
+    import subprocess
+
+    python = os.path.join(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
+    steps = (
+        ([sys.executable, "-m", "venv", folder], "install Python's venv module (python3-venv)."),
+        (
+            [python, "-m", "pip", "install", "--quiet", "--requirement", requirements],
+            "check that pip can reach its package index, then run this again.",
+        ),
+    )
+    os.makedirs(folder, exist_ok=True)
+    with open(os.path.join(folder, "lock"), "w") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if _text(record) == wanted:  # Another run did it while this one waited.
+            return
+        print(f"Installing Python libraries into {folder} (once).", file=sys.stderr)
+        for argv, fix in steps:
+            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+            if done.returncode:
+                sys.exit(f"{done.stdout}{done.stderr}error: cannot set up {folder}.\n  Fix: {fix}")
+        compileall.compile_dir(os.path.dirname(requirements), quiet=2)
+        with open(record, "w", encoding="utf-8") as file:
+            file.write(wanted)
+
+
+def configure(checkout: str) -> int:
+    """Run bzconf in this process; outside any workspace, on the checkout's own."""
+    requirements = os.path.join(checkout, "tools", "requirements.txt")
+    try:
+        sys.path.insert(1, environment(os.path.join(checkout, ".venv"), requirements))
+    except OSError as error:
+        sys.exit(f"error: {error}.\n  Fix: make the checkout writable, or `pip install` it.")
+    except KeyboardInterrupt:
+        return 130
+
+    from pathlib import Path
+
+    from bzconf import __main__, workspace
+
+    if not workspace.enclosing(Path.cwd()) and "init" not in sys.argv[1:2]:
+        os.environ.setdefault("BZCONF_WORKSPACE", checkout)
+    return __main__.main()

@@ -1,0 +1,56 @@
+"""The `bzconf` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from bzconf.cli import output
+from bzconf.errors import EXIT_INTERRUPTED
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    output.prepare()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = 0 if _repeat(arguments) else _dispatch(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        output.progress("\nInterrupted.")
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:  # As in `bzconf explain | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return code
+
+
+def _repeat(arguments: list[str]) -> bool:
+    """Answer from the stamp if nothing has changed, sparing even the import of Click."""
+    if "--help" in arguments or "_BZCONF_COMPLETE" in os.environ:
+        return False
+    from bzconf import stamp, workspace
+    from bzconf.errors import BzconfError
+
+    words, modes, stated = stamp.Arguments.parse(arguments)
+    if output.can_ask(os.environ) and not modes & {"--no-input", "--check"}:
+        return False
+    try:
+        root = workspace.locate(stated or os.environ.get("BZCONF_WORKSPACE"))
+        report = stamp.recall(root, words, os.environ)
+    except (BzconfError, OSError):
+        return False
+    if report:
+        last_line = output.UP_TO_DATE + ("" if "--check" in modes else f"\nNext: {report.next_step}")
+        output.report(report, last_line, as_json="--json" in modes)
+    return bool(report)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    from bzconf.cli import app
+
+    return app.run(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

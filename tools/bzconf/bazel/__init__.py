@@ -1,0 +1,1 @@
+"""Running Bazel, and reading what it reports."""

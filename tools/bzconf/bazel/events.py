@@ -1,0 +1,67 @@
+"""The result of a build, from Bazel's build event file."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+_MOST_READ = 64 * 1024
+
+
+@dataclass
+class Events:
+    status: str | None = None  # Such as SUCCESS, BUILD_FAILURE or TESTS_FAILED.
+    built: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    tests: Counter[str] = field(default_factory=Counter)
+    actions: dict[str, int] = field(default_factory=dict)  # By where each ran, or was cached.
+    messages: list[str] = field(default_factory=list)  # Of what failed.
+
+
+def read(path: Path) -> Events:
+    events = Events()
+    for event in _stream(path):
+        label = next(iter(event.get("id", {}).values()), {}).get("label")
+        if "finished" in event:
+            events.status = event["finished"].get("exitCode", {}).get("name")
+        elif "completed" in event and label:
+            (events.built if event["completed"].get("success") else events.failed).append(label)
+        elif "testSummary" in event:
+            passed = event["testSummary"].get("overallStatus") in ("PASSED", "FLAKY")
+            events.tests["passed" if passed else "failed"] += 1
+            events.failed += [] if passed else [label]
+        elif "buildMetrics" in event:
+            runners = event["buildMetrics"].get("actionSummary", {}).get("runnerCount", [])
+            events.actions = {runner["name"]: runner.get("count", 0) for runner in runners}
+        elif event.get("aborted", {}).get("reason") in ("ANALYSIS_FAILURE", "LOADING_FAILURE"):
+            events.messages.append(event["aborted"].get("description", ""))
+            events.failed += [label] if label else []
+        elif "action" in event and not event["action"].get("success"):
+            events.messages += [_stderr(event["action"]), _failure(event["action"])]
+    events.failed = list(dict.fromkeys(events.failed))
+    return events
+
+
+def _stream(path: Path) -> Iterator[dict[str, Any]]:
+    """Bazel writes no file if it cannot start, and half a line if it is killed."""
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            yield from map(json.loads, file)
+    except (OSError, ValueError):
+        return
+
+
+def _failure(action: dict[str, Any]) -> str:
+    return str(action.get("failureDetail", {}).get("message", ""))
+
+
+def _stderr(action: dict[str, Any]) -> str:
+    uri = urlsplit(action.get("stderr", {}).get("uri", ""))
+    try:
+        with open(unquote(uri.path), encoding="utf-8", errors="replace") as file:
+            return file.read(_MOST_READ)
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""Click commands and reports. No decision is made here, and slow imports wait until needed."""

@@ -1,0 +1,79 @@
+"""The command group, and the one place where an exception becomes a message and an exit code."""
+
+import os
+from typing import Any
+
+import click
+
+import bzconf
+from bzconf.cli import bazel, configure, inspect, output, params, upstream
+from bzconf.errors import EXIT_WRAPPER, BzconfError, Impossible, Malformed
+from bzconf.workspace import split_off
+
+
+class _Root(params.WithOptions, click.Group):
+    """With no command, `bzconf` is `bzconf configure`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        params.remember(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def _root_params(context: click.Context) -> list[click.Parameter]:
+    words = split_off(params.arguments(context))[1]
+    has_command = words and not words[0].startswith("-")
+    return params.controls() if has_command else configure.load_params(context)
+
+
+@click.group(
+    cls=_Root,
+    load=_root_params,
+    invoke_without_command=True,
+    subcommand_metavar="[COMMAND [ARGS]...]",
+    context_settings={"token_normalize_func": lambda token: token.replace("_", "-")},
+    epilog="Each option also has a variable: --cuda-archs is BZCONF_CUDA_ARCHS.",
+)
+@click.version_option(bzconf.__version__, message="bzconf %(version)s")
+@click.pass_context
+def root(context: click.Context, /, **values: Any) -> int:
+    """Configure a Bazel C++ or CUDA workspace: detect, ask, prove and write.
+
+    Exit 0 means that it builds, and that what you asked for is what gets built.
+    """
+    if not context.invoked_subcommand:
+        return configure.run(context, params.find_workspace(context), values)
+    if any(value not in (None, False, ()) or name.startswith("option_") and value is False for name, value in values.items()):
+        raise click.UsageError(f"options go after the command {context.invoked_subcommand}.")
+    return 0
+
+
+for _module in (configure, inspect, bazel, upstream):
+    for _command in _module.COMMANDS:
+        root.add_command(_command)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return int(root.main(arguments, "bzconf", standalone_mode=False) or 0)
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except BrokenPipeError:
+        raise
+    except click.UsageError as usage:
+        command = usage.ctx.command_path if usage.ctx else "bzconf"
+        error: BzconfError = Malformed(usage.format_message(), f"see `{command} --help`.")
+    except BzconfError as ours:
+        error = ours
+    except OSError as fault:
+        name = f" ({os.fsdecode(fault.filename)})" if fault.filename else ""
+        error = Impossible(
+            f"{fault.strerror or fault}{name}.",
+            "make sure that the workspace and the temporary folder can be written, and have room.",
+        )
+    words = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    output.fail(error, as_json="--json" in words)
+    first = next(iter(split_off(words)[1]), None)
+    return EXIT_WRAPPER if first in bazel.VERBS else error.exit_code

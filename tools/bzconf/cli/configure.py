@@ -1,0 +1,137 @@
+"""`configure`, `init` and `generate`: the commands that write a workspace."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bzconf.answers import builtin
+from bzconf.cli import output, params
+from bzconf.errors import EXIT_FOUND, BzconfError, Malformed
+from bzconf.workspace import PROJECT_FILE
+
+if TYPE_CHECKING:
+    from bzconf.answers.asker import Asker
+    from bzconf.emit.files import Files
+    from bzconf.stamp import Report
+
+
+def load_params(context: click.Context) -> list[click.Parameter]:
+    """The built-in options, the project's own, and the controls."""
+    root, options = params.optional_workspace(context), builtin.OPTIONS
+    if root and os.path.lexists(root / PROJECT_FILE):
+        from bzconf.project import loader
+
+        try:
+            options = loader.load(root).options
+        except BzconfError as error:
+            if not context.resilient_parsing and "--help" not in params.arguments(context):
+                raise
+            output.warn([] if context.resilient_parsing else [error.cause])
+    return [*map(params.from_option, options), *params.controls()]
+
+
+def make_asker(values: Mapping[str, Any]) -> "Asker | None":
+    if values["no_input"] or values["check"] or not output.can_ask(os.environ):
+        return None
+    from bzconf.answers.asker import TerminalAsker
+
+    return TerminalAsker()
+
+
+def show_preview(root: Path, wanted: "Files", report: "Report", values: Mapping[str, Any]) -> int:
+    """The end of `--check` or `--dry-run`."""
+    from bzconf.emit import files
+
+    stale = files.changed(root, wanted)
+    if values["dry_run"]:
+        (output.progress if values["as_json"] else output.say)(*files.diff(root, stale))
+    verb = "Stale:" if values["check"] else "Would write"
+    last_line = output.wrapped(f"{verb} {', '.join(files.headline(stale))}") if stale else output.UP_TO_DATE
+    output.report(report, last_line, as_json=values["as_json"])
+    return EXIT_FOUND if stale and values["check"] else 0
+
+
+def show_written(names: list[str], report: "Report", values: Mapping[str, Any]) -> int:
+    from bzconf.emit.files import headline
+
+    shown = headline(names)
+    done = output.wrapped(f"Wrote {', '.join(shown)}") if shown else output.UP_TO_DATE
+    output.report(report, f"{done}\nNext: {report.next_step}", as_json=values["as_json"])
+    return 0
+
+
+def run(context: click.Context, root: Path, values: Mapping[str, Any], added: "Files | None" = None) -> int:
+    from bzconf import configure, stamp
+
+    inputs, asker = params.make_inputs(root, values), make_asker(values)
+    if values["check"] or values["dry_run"]:
+        outcome = configure.preview(inputs, asker)
+        output.warn(outcome.one_time_warnings)
+        return show_preview(root, outcome.configuration, configure.report(outcome), values)
+    words = stamp.Arguments.parse(params.arguments(context)).rest
+    outcome, names = configure.configure(inputs, asker, None if asker or added is not None else words)
+    output.progress(*[""] * bool(asker))
+    output.warn(outcome.one_time_warnings)
+    return show_written([*(added or ()), *names], configure.report(outcome), values)
+
+
+@click.command("configure", cls=params.WithOptions, load=load_params)
+@click.pass_context
+def configure_command(context: click.Context, /, **values: Any) -> int:
+    """Detect, ask, prove and write. This is the default."""
+    return run(context, params.find_workspace(context), values)
+
+
+@click.command(cls=params.WithOptions, load=load_params)
+@click.pass_context
+def init(context: click.Context, /, **values: Any) -> int:
+    """Adopt bzconf, or start a workspace in an empty folder."""
+    from bzconf.emit import starter, transaction
+    from bzconf.probe import bazel
+    from bzconf.probe.host import Host
+    from bzconf.stamp import Report
+
+    stated = params.stated_workspace(context)
+    root = params.optional_workspace(context) or Path(os.path.realpath(os.path.expanduser(stated or ".")))
+    if os.path.lexists(root) and not root.is_dir():
+        raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
+    added = starter.files(root, bazel.detect(Host(os.environ), root if root.exists() else None).version)
+    if values["check"] or values["dry_run"]:
+        return show_preview(root, added, Report([], [], {"files": list(added)}, ""), values)
+    root.mkdir(parents=True, exist_ok=True)
+    with transaction.locked(root):
+        transaction.commit(root, added)
+    try:
+        return run(context, root, values, added)
+    except BzconfError as error:
+        error.footer = f"{', '.join(added)} were written; run bzconf to go on." if added else error.footer
+        raise
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit 3 if the package is stale, and write nothing.")
+@params.workspace_option
+@click.pass_context
+def generate(context: click.Context, check: bool) -> int:
+    """Write the committed package alone, probing nothing."""
+    from bzconf.emit import files, package, transaction
+    from bzconf.project import loader, modules
+
+    root = params.find_workspace(context)
+    stale = files.changed(root, package.files(root, loader.load(root), modules.read(root)))
+    if not stale:
+        output.say(output.UP_TO_DATE)
+    elif check:
+        output.say(*(f"Stale: {name}" for name in stale), "Fix: run `bzconf generate`, and commit the result.")
+        return EXIT_FOUND
+    else:
+        with transaction.locked(root):
+            transaction.commit(root, stale)
+        output.say(*(f"Wrote {name}" for name in stale))
+    return 0
+
+
+COMMANDS = (configure_command, init, generate)

@@ -1,0 +1,120 @@
+"""`detect`, `explain`, `doctor`, `profiles` and `audit`: the commands that only read."""
+
+import os
+from pathlib import Path
+
+import click
+
+from bzconf.cli import output, params
+from bzconf.errors import EXIT_FOUND
+
+
+@click.command()
+@params.json_option
+@params.workspace_option
+@click.pass_context
+def detect(context: click.Context, as_json: bool) -> None:
+    """Show this machine. The JSON is a snapshot for --machine."""
+    import dataclasses
+
+    from bzconf import summary
+    from bzconf.probe import libraries, machine, snapshot
+    from bzconf.probe.host import Host
+    from bzconf.probe.prober import Prober
+
+    host = Host(os.environ)
+    facts = Prober(host, params.optional_workspace(context)).facts()
+    facts = dataclasses.replace(facts, machine=machine.with_libstdcxx(host, facts.machine))
+    found = libraries.everywhere(host, facts.toolkits)
+    if as_json:
+        output.say_json(snapshot.to_json(facts, found))
+    else:
+        output.say(*summary.of_facts(facts, found))
+
+
+@click.command()
+@click.argument("name", required=False)
+@params.json_option
+@params.workspace_option
+@click.pass_context
+def explain(context: click.Context, name: str | None, as_json: bool) -> None:
+    """Say where each value came from, and what was passed over.
+
+    NAME is an option, a check or a config.
+    """
+    from bzconf import explain, last_run
+
+    inputs, _ = last_run.replay(params.make_inputs(params.find_workspace(context)))
+    explanation = explain.workspace(inputs).about(name)
+    if as_json:
+        output.say_json(explanation.to_json())
+    else:
+        output.say(*explanation.text())
+    output.warn(f"{finding.cause} Fix: {finding.fix}" for finding in explanation.findings)
+
+
+@click.command()
+@params.json_option
+@params.workspace_option
+@click.pass_context
+def doctor(context: click.Context, as_json: bool) -> int:
+    """Find what would break a build here. Exit 3 if any is found."""
+    from bzconf import doctor, last_run
+
+    inputs, _ = last_run.replay(params.make_inputs(params.find_workspace(context)))
+    warnings, findings = doctor.examine(inputs)
+    output.warn(warnings)
+    if as_json:
+        output.say_json({"findings": [finding._asdict() for finding in findings]})
+    elif not findings:
+        output.say("No problems were found.")
+    for finding in () if as_json else findings:
+        output.say(output.for_reading(f"problem: {finding.cause}"), output.for_reading(f"  Fix: {finding.fix}"))
+    return EXIT_FOUND if findings else 0
+
+
+@click.command()
+@params.json_option
+@params.workspace_option
+@click.pass_context
+def profiles(context: click.Context, as_json: bool) -> None:
+    """List the project's profiles. The JSON is a CI matrix."""
+    from bzconf.answers.option import show
+    from bzconf.project import loader
+
+    found = loader.load(params.find_workspace(context)).profiles
+    if as_json:
+        output.say_json({"include": [{"profile": name} for name in found]})
+        return
+    width = max(map(len, found), default=0) + 2
+    for name, profile in found.items():
+        values = [f"{key}={show(value)}" for key, value in profile.values.items()]
+        values += [f"--config={config}" for config in profile.configs or ()]
+        output.say(output.wrapped(name.ljust(width) + (profile.help or " ".join(values)), hanging=" " * width))
+    output.progress(*([] if found else ["bzconf.yaml defines no profiles."]))
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
+@click.option("--machine", "machines", metavar="FILE", multiple=True, help="A snapshot or a copy of /proc/cpuinfo. Repeats. Default: this machine.")
+@click.option("--allow", metavar="SYMBOL", multiple=True, help="A function that runs only after a CPU check; * and ? match. Repeats.")
+@click.option("--strict", is_flag=True, help="Fail on code that may be guarded, too.")
+@params.json_option
+@params.workspace_option
+def audit(files: tuple[Path, ...], machines: tuple[str, ...], allow: tuple[str, ...], strict: bool, as_json: bool) -> int:
+    """Say whether binaries run on a machine. Exit 3 if not.
+
+    A FILE is an ELF executable, shared library or object, an archive, or a wheel.
+    """
+    from bzconf.audit import audit as run_audit
+    from bzconf.audit import report
+
+    results = run_audit.audit(files, machines, os.environ, allow, strict=strict)
+    if as_json:
+        output.say_json(report.to_json(results))
+    else:
+        output.say(*report.text(results))
+    return 0 if all(result.runs for result in results) else EXIT_FOUND
+
+
+COMMANDS = (detect, explain, doctor, profiles, audit)

@@ -1,0 +1,94 @@
+"""Results on stdout; progress, warnings and errors on stderr."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from bzconf.errors import BzconfError, redact
+
+if TYPE_CHECKING:
+    from bzconf.stamp import Report
+
+UP_TO_DATE = "Everything is up to date."
+_COLOURS = {"error": 31, "warning": 33}
+
+
+def prepare() -> None:
+    """Make printing safe for any path in any locale."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="surrogateescape")
+
+
+def can_ask(env: Mapping[str, str]) -> bool:
+    """Whether a person is there to answer."""
+    off = ("", "0", "false", "no")
+    unattended = any(env.get(name, "").lower() not in off for name in ("CI", "BZCONF_NO_INPUT"))
+    return bool(sys.stdin and sys.stdin.isatty()) and not unattended
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(redact(line))
+
+
+def say_json(value: object) -> None:
+    import json
+
+    say(json.dumps(value, indent=2))
+
+
+def progress(*lines: str) -> None:
+    for line in lines:
+        print(redact(line), file=sys.stderr)
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        _announce("warning", [message])
+
+
+def fail(error: BzconfError, *, as_json: bool) -> None:
+    _announce("error", [error.cause, *error.details, f"Fix: {error.fix}", error.footer])
+    if as_json:
+        say_json({"error": {"cause": " ".join([error.cause, *error.details]), "fix": error.fix}})
+
+
+def report(result: "Report", last_line: str, *, as_json: bool) -> None:
+    warn(result.warnings)
+    (progress if as_json else say)(*result.summary, "", last_line)
+    if as_json:
+        say_json(result.json)
+
+
+def wrapped(text: str, indent: str = "", hanging: str = "  ", width: int = 79) -> str:
+    import textwrap
+
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=indent,
+        subsequent_indent=indent + hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def for_reading(line: str) -> str:
+    """A result's line, wrapped if it goes to a terminal."""
+    return wrapped(line) if sys.stdout.isatty() else line
+
+
+def _announce(kind: str, lines: list[str]) -> None:
+    """On a terminal, wrapped and in colour. In a log, each sentence keeps to its line."""
+    lines = [f"{kind}: {lines[0]}", *(f"  {line}" for line in lines[1:] if line)]
+    if sys.stderr.isatty():
+        width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        lines = [wrapped(redact(line), width=max(width, 40)) for line in lines]
+        if not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+            lines[0] = lines[0].replace(f"{kind}:", f"\x1b[1;{_COLOURS[kind]}m{kind}:\x1b[0m", 1)
+    progress(*lines)

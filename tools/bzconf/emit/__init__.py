@@ -1,0 +1,1 @@
+"""A plan to text, and one all-or-nothing write."""

@@ -1,0 +1,1 @@
+"""Takes the ranked candidates of `plan` through `prove`, until one combination holds."""

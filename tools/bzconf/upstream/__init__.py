@@ -1,0 +1,1 @@
+def last_used(w): return None
