@@ -24,6 +24,7 @@ DEBIAN = [
     "ccache",
     "clang-14",
     "clang-19",
+    "clang-tools-19",
     "g++",
     "g++-11",
     "g++-aarch64-linux-gnu",

@@ -1,0 +1,101 @@
+"""Real CUDA builds, checked with cuobjdump."""
+
+import re
+
+import pytest
+from machines import describe
+
+from devenv import packages
+
+LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
+
+
+def embedded(ws, cuda_12_9, path=LIBRARY):
+    listing = ws.run(cuda_12_9 / "bin/cuobjdump", "-lelf", "-lptx", path).stdout
+    return [sorted(re.findall(rf"sm_(\w+)\.{kind}", listing)) for kind in ("cubin", "ptx")]
+
+
+@pytest.mark.parametrize("flavour", ["6", "7-workspace", "7"])
+def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_12_9, cuda_13, flavour):
+    ws = with_bazel(flavour)
+    ws.add_examples()
+    ws.bzconf("--cuda-path", cuda_13, "--cuda-archs", "sm_80; 8.6, 89-virtual sm_90a")
+    tested = ws.bazel("test", "//...").stdout
+    assert "saxpy_test" in tested and "gpu_test" not in tested
+    assert embedded(ws, cuda_12_9) == [["80", "86", "90a"], ["86", "89"]]
+    assert re.fullmatch(r"(CPU \(.+\)|GPU): 12 24 36\n", ws.run("bazel-bin/examples/cuda/saxpy").stdout)
+    assert "without CUDA" in ws.bazel("run", "--config=nocuda", "//examples/cuda:saxpy").stdout
+
+
+def test_every_offered_config_builds_on_its_own(bws, cuda_12_9):
+    bws.add_examples()
+    plan = bws.plan("--cc=gcc", "--cuda-path", cuda_12_9, "--cuda-archs=sm_70,8.6")
+    assert {"clang", "cuda_clang", "asan", "avx512"} <= set(plan["configs"])
+    for config in plan["configs"]:
+        bws.bazel("build", "//examples/cuda:saxpy", f"--config={config}")
+    bws.bazel("build", "//examples/cuda:saxpy_gpu", "--config=cuda_clang")
+    assert embedded(bws, cuda_12_9) == [["70", "86"], ["86"]]
+
+    bws.bzconf("--cuda-archs=sm_70,sm_120")  # clang 19 does not know sm_120.
+    only_gcc = "--//third_party/bzconf/flags:_cuda_pairs=gcc+nvcc"
+    refused = bws.bazel("build", "//examples/cuda:saxpy", "--config=clang", only_gcc, code=1)
+    assert "clang+nvcc were not proved" in refused.stderr
+
+
+def test_cuda_library_passes_on_defines_includes_copts_and_host_flags(bws, cuda_13):
+    bws.write(
+        {
+            "bzconf.yaml": "requires: {cxx: 20}",
+            "inc/lib.h": "int Answer();\n",
+            "private.cuh": "#define PRIVATE 1\n",
+            "lib.cu": '#include "lib.h"\n#include "private.cuh"\n#include <cuda/std/array>\n'
+            'static_assert(__cplusplus >= 202002L && MINE == 2 && sizeof(TEXT) == sizeof("a,b $c\'"));\n'
+            "#if !defined(__AVX__) || defined(__AVX2__)\n#error\n#endif\n"
+            "int Answer() { return SHARED + PRIVATE; }\n",
+            "user.cc": '#include <cuda_runtime.h>\n#include "lib.h"\n'
+            "int Use() { cudaGetLastError(); return Answer() - SHARED - 1; }\n",
+            "test.cc": "int Use();\nint main() { return Use(); }\n",
+            "BUILD": """
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//third_party/bzconf:defs.bzl", "cuda_library")
+cuda_library(name = "lib", srcs = ["lib.cu", "private.cuh"], hdrs = ["inc/lib.h"],
+             includes = ["inc"], defines = ["SHARED=40"], copts = ["-DMINE=2"])
+cc_library(name = "user", srcs = ["user.cc"], deps = [":lib"])
+cc_test(name = "test", srcs = ["test.cc"], deps = [":user"])
+""",
+        }
+    )
+    bws.bzconf("--cuda-path", cuda_13, "--cpu=avx", "--copt=-DTEXT=\"a,b $c'\"")
+    assert "1 test passes" in bws.bazel("test", "//:test").stdout
+
+
+def test_cudnn_and_nccl_link_and_run_and_a_missing_library_is_skipped(bws, cuda_12_9):
+    libraries = packages.conda("cuda-libraries")
+    bws.write(
+        {
+            "main.cc": "#include <cudnn.h>\n#include <nccl.h>\n#include <cstdio>\nint main() {"
+            'int v; ncclGetVersion(&v); std::printf("%zu %d", cudnnGetVersion() / 10000, v / 10000); }',
+            "BUILD": """
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+cc_binary(name = "main", srcs = ["main.cc"],
+          deps = ["//third_party/bzconf/cc:cudnn", "//third_party/bzconf/cc:nccl"])
+cc_binary(name = "trt", srcs = ["absent.cc"], deps = ["//third_party/bzconf/cc:tensorrt"])
+""",
+        }
+    )
+    plan = bws.plan("--cuda-path", cuda_12_9, "--cudnn-path", libraries, "--nccl-path", libraries)
+    assert plan["cuda"]["libraries"]["cudnn"].startswith("9.")
+    bws.bazel("build", "//...")
+    assert bws.run("bazel-bin/main").stdout == "9 2"
+
+
+def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_12_9):
+    bws.add_examples()
+    fleet = describe(bws, "haswell", ["7.5"]), describe(bws, "skylake", ["9.0", "8.6"])
+    bws.bzconf(*(f"--machine={path}" for path in fleet), CUDA_HOME=str(cuda_12_9))
+    bws.bazel("build", "//examples/cuda:all")
+    assert embedded(bws, cuda_12_9) == [["75", "86", "90"], ["90"]]
+    audit = ("audit", "bazel-bin/examples/cuda/saxpy", LIBRARY)
+    bws.bzconf(*audit, "--machine", fleet[1], CUDA_HOME=str(cuda_12_9))
+    volta = describe(bws, "haswell", ["7.0"])
+    assert "7.0" in bws.bzconf(*audit, "--machine", volta, code=3, CUDA_HOME=str(cuda_12_9)).stdout

@@ -1,0 +1,81 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from devenv import packages
+from devenv.bazel import bazel
+from devenv.workspace import Workspace
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=200,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+FLAVOURS = {"6": "6.6.0", "7-workspace": "7.7.1", "7": "7.7.1", "9": "9.0.0"}
+
+
+@pytest.fixture
+def ws(tmp_path):
+    """A workspace with no Bazel."""
+    return Workspace(tmp_path)
+
+
+@pytest.fixture
+def cpu_ws(ws):
+    """A workspace with CUDA switched off, whatever toolkits this machine has."""
+    ws.env["BZCONF_CUDA"] = "0"
+    return ws
+
+
+@pytest.fixture(scope="session")
+def with_bazel(tmp_path_factory):
+    """Gives an emptied workspace for a flavour of Bazel, whose server stays warm."""
+    workspaces = {}
+
+    def get(flavour="7", name="workspace"):
+        key = (flavour, name)
+        if key not in workspaces:
+            folder = tmp_path_factory.mktemp(f"bazel-{flavour}")
+            workspaces[key] = Workspace(folder, bazel(FLAVOURS[flavour]), name)
+        workspace = workspaces[key]
+        workspace.reset()
+        if flavour in ("6", "7-workspace"):
+            os.unlink(workspace.root / "MODULE.bazel")
+            workspace.write({"WORKSPACE": "", ".bazelrc": "common --noenable_bzlmod\n"})
+        return workspace
+
+    yield get
+    for workspace in workspaces.values():
+        workspace.shut_down()
+
+
+@pytest.fixture
+def bws(with_bazel):
+    """A workspace with Bazel 7 and Bzlmod."""
+    return with_bazel()
+
+
+@pytest.fixture(scope="session")
+def cuda_12_4():
+    return packages.conda("cuda-12.4")
+
+
+@pytest.fixture(scope="session")
+def cuda_12_9():
+    return packages.conda("cuda-12.9")
+
+
+@pytest.fixture(scope="session")
+def cuda_13():
+    return packages.cuda_wheels()
+
+
+@pytest.fixture(scope="session")
+def gcc_14():
+    return packages.conda("gcc-14") / "bin/x86_64-conda-linux-gnu-gcc"

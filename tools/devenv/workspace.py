@@ -1,0 +1,103 @@
+"""A scratch workspace in which bzconf and Bazel are run as a user would run them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from devenv.cache import ROOT
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+MODULE = (CHECKOUT / "MODULE.bazel").read_text()
+BZCONF = (sys.executable, "-m", "bzconf")
+
+Done = subprocess.CompletedProcess[str]
+
+
+class Workspace:
+    """Everything is below `folder`: the workspace, HOME, and `bin`, which leads PATH."""
+
+    def __init__(self, folder: Path, bazel: Path | None = None, name: str = "workspace") -> None:
+        self.folder = folder
+        self.root, self.bin, self.home = folder / name, folder / "bin", folder / "home"
+        self._bazel = bazel
+        self.env: dict[str, str] = {}
+        self.reset()
+
+    def reset(self) -> None:
+        """Empty the workspace, but keep Bazel's server and its outputs."""
+        for folder in (self.root, self.bin, self.home):
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in folder.iterdir():
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        self.env = {
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "USER": "builder",
+            "PYTHONPATH": str(CHECKOUT / "tools"),
+            "PYTHONPYCACHEPREFIX": str(ROOT / "bytecode"),
+        }
+        self.write({"MODULE.bazel": MODULE})
+        if self._bazel:
+            (self.bin / "bazel").symlink_to(self._bazel)
+            (self.home / ".bazelrc").write_text(
+                f"startup '--output_base={self.folder}/output' --max_idle_secs=900\n"
+                "startup --host_jvm_args=-XX:TieredStopAtLevel=1\n"
+            )
+
+    def write(self, files: Mapping[str, str | bytes]) -> None:
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def read(self, name: str) -> str:
+        return (self.root / name).read_text()
+
+    def add_examples(self) -> None:
+        for name in ("simd", "cuda"):
+            shutil.copytree(CHECKOUT / "examples" / name, self.root / "examples" / name)
+
+    def script(self, name: str, body: str) -> Path:
+        """Put a shell script on PATH."""
+        path = self.bin / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+    def run(self, *argv: object, code: int | None = 0, **env: str) -> Done:
+        """Run a command. Unless `code` is None, it must exit with that."""
+        done = subprocess.run(
+            [os.fspath(word) if isinstance(word, Path) else str(word) for word in argv],
+            cwd=self.root,
+            env=self.env | env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=900,
+            check=False,
+        )
+        if (code is not None and done.returncode != code) or "Traceback (most" in done.stderr:
+            raise AssertionError(f"{argv} exited {done.returncode}:\n{done.stdout}{done.stderr}")
+        return done
+
+    def bzconf(self, *arguments: object, code: int | None = 0, **env: str) -> Done:
+        return self.run(*BZCONF, *arguments, code=code, **env)
+
+    def plan(self, *arguments: object, **env: str) -> Any:
+        return json.loads(self.run(*BZCONF, *arguments, "--json", code=0, **env).stdout)
+
+    def bazel(self, *arguments: object, code: int | None = 0) -> Done:
+        return self.run("bazel", *arguments, code=code)
+
+    def shut_down(self) -> None:
+        if self._bazel and (self.folder / "output").exists():
+            self.write({".bazelrc": "", "WORKSPACE": ""})
+            self.bazel("shutdown", code=None)
