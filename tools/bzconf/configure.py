@@ -39,7 +39,7 @@ def make_prover(host: Host, request: Request) -> Prover:
     return Prover(Runner(host.cache, env, request.facts.resources.cpus), pkg_config)
 
 
-def _host(inputs: Inputs) -> Host:
+def cached_host(inputs: Inputs) -> Host:
     known = None if inputs.fresh else cache.load(str(inputs.workspace / CACHE))
     return Host(inputs.env, Cache(known))
 
@@ -51,7 +51,7 @@ def _run(inputs: Inputs, host: Host, asker: Asker | None) -> Outcome:
 
 def preview(inputs: Inputs, asker: Asker | None = None) -> Outcome:
     """Work out the configuration, and write nothing."""
-    return _run(inputs, _host(inputs), asker)
+    return _run(inputs, cached_host(inputs), asker)
 
 
 @contextlib.contextmanager
@@ -59,7 +59,7 @@ def proving(inputs: Inputs) -> Iterator[Host]:
     """Hold the workspace's lock, and keep the log and the cache of what is run inside."""
     workspace = inputs.workspace
     with transaction.locked(workspace):
-        host = _host(inputs)
+        host = cached_host(inputs)
         try:
             yield host
         except BzconfError as error:

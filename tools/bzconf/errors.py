@@ -15,6 +15,7 @@ class BzconfError(Exception):
     """A failure to report. `option` names the answer that would have to change."""
 
     exit_code = 1
+    brief = False  # Shown on one line.
 
     def __init__(
         self, cause: str, fix: str, *, details: Iterable[str] = (), option: str | None = None

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from bzconf import last_run, stamp
+from bzconf import last_run, stamp, upstream
 from bzconf.answers.resolve import Inputs
 from bzconf.bazel import failures
 from bzconf.bazel.invoke import Finished, Invocation, invoke
@@ -20,7 +20,12 @@ Tell = Callable[[Sequence[str], Iterable[str]], None]  # Takes a summary, and wa
 
 def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> Result:
     inputs, warnings = last_run.replay(inputs)
-    if not stamp.recall(inputs.workspace, (), inputs.env):
+    if script := upstream.last_used(inputs.workspace):
+        from bzconf.upstream import stand_in
+
+        result, written = stand_in.write(script, inputs, None)
+        warnings = result.report.warnings if written else []
+    elif not stamp.recall(inputs.workspace, (), inputs.env):
         from bzconf import configure
 
         outcome, written = configure.configure(inputs)

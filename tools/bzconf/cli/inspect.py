@@ -106,10 +106,9 @@ def audit(files: tuple[Path, ...], machines: tuple[str, ...], allow: tuple[str, 
 
     A FILE is an ELF executable, shared library or object, an archive, or a wheel.
     """
-    from bzconf.audit import audit as run_audit
     from bzconf.audit import report
 
-    results = run_audit.audit(files, machines, os.environ, allow, strict=strict)
+    results = report.audit(files, machines, os.environ, allow, strict=strict)
     if as_json:
         output.say_json(report.to_json(results))
     else:

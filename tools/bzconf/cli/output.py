@@ -53,7 +53,9 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def fail(error: BzconfError, *, as_json: bool) -> None:
-    _announce("error", [error.cause, *error.details, f"Fix: {error.fix}", error.footer])
+    fix = f"Fix: {error.fix}"
+    brief = [f"{error.cause} {fix}"]
+    _announce("error", brief if error.brief else [error.cause, *error.details, fix, error.footer])
     if as_json:
         say_json({"error": {"cause": " ".join([error.cause, *error.details]), "fix": error.fix}})
 

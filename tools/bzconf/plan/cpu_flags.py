@@ -32,6 +32,11 @@ class CpuFlags(NamedTuple):
     def flags(self) -> tuple[str, ...]:
         return self.overriding(())
 
+    @property
+    def expected(self) -> frozenset[str] | None:
+        """The features that a proof must see; None for a family that keeps its compiler's default."""
+        return self.target.features if self.base else None
+
     def overriding(self, others: Sequence["CpuFlags"]) -> tuple[str, ...]:
         """Flags that win over any of `others` before them.
 

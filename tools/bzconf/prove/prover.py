@@ -34,9 +34,8 @@ class Prover:
         linkers: Sequence[str | None] = (None,),
     ) -> Verdict:
         """Compile C and C++, and link with the first of `linkers` that can."""
-        text = sources.LIBRARY_HEADERS + sources.expect_standard(cxx) + sources.CXX
-        if features is not None:
-            text = sources.expect_features(features, compiler.family) + text
+        text = sources.expect_features(features, compiler.family) + sources.expect_standard(cxx)
+        text += sources.LIBRARY_HEADERS + sources.CXX
         files = sources.quiet("main.cc", text) | sources.quiet("part.c", sources.C)
         names = ["main.cc", "part.c"]
         links = [
@@ -47,7 +46,7 @@ class Prover:
         return self._runner.run(Proof(files, compiles, links), compiler.files)
 
     def variant(
-        self, compiler: Compiler, flags: BuildFlags, features: frozenset[str], *, link: bool
+        self, compiler: Compiler, flags: BuildFlags, features: frozenset[str] | None, *, link: bool
     ) -> Verdict:
         """A config's flags, with a compiler that has passed `program`."""
         text = sources.expect_features(features, compiler.family) + sources.CXX

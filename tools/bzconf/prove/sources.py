@@ -28,8 +28,10 @@ def quiet(name: str, text: str) -> dict[str, str]:
     return {name: f'#include "{name}.h"\n', f"{name}.h": pragma + text}
 
 
-def expect_features(features: frozenset[str], family: str) -> str:
-    """Fails unless the compiler's macros agree with the CPU settings."""
+def expect_features(features: frozenset[str] | None, family: str) -> str:
+    """Fails unless the compiler's macros agree with the CPU settings. None expects nothing."""
+    if features is None:
+        return ""
     return "".join(
         f"#if{'n' if name in features else ''}def {macro}\n#error {CPU_MISMATCH} {macro}\n#endif\n"
         for name, macro in MACROS.items()

@@ -22,7 +22,7 @@ class RcLine(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.number}"
+        return f"{self.file}:{self.number}" if self.number else self.file
 
 
 @dataclass

@@ -61,8 +61,8 @@ class Offers:
             jobs += [functools.partial(self._library, name, cuda) for name in KINDS]
         family = "gcc" if default.compiler.family == "clang" else "clang"
         jobs.append(self._optional(family, functools.partial(self._other_host, family)))
-        features = default.cpu.target.features
-        variants = [(c, spelled.target.features) for c, spelled in configs.cpu_configs(default, self._request)]
+        features = default.cpu.expected
+        variants = [(c, spelled.expected) for c, spelled in configs.cpu_configs(default, self._request)]
         variants += [(c, features) for c in configs.SANITIZERS if not default.compiler.cl]
         jobs += [self._optional(v[0].name, functools.partial(self._variant, *v)) for v in variants]
         process.parallel(lambda job: job(), jobs, workers=len(jobs))
@@ -80,7 +80,7 @@ class Offers:
 
         return run
 
-    def _variant(self, config: Config, features: frozenset[str]) -> None:
+    def _variant(self, config: Config, features: frozenset[str] | None) -> None:
         compiler, flags = self._default.compiler, self._trial.flags(self._default, config.flags)
         link = config.axis == "sanitizer" and config.name != "nosan"
         verdict = self._trial.prover.variant(compiler, flags, features, link=link)

@@ -34,7 +34,7 @@ class Trial:
         compiler, cxx = draft.compiler, self.request.project.cxx
         self._refuse_outside_includes(compiler)
         linkers = compiler.linkers or (None,)
-        features = draft.cpu.target.features if draft.cpu.base else None
+        features = draft.cpu.expected
         flags = self.flags(draft)
         verdict = self.prover.program(compiler, flags, features, cxx, linkers)
         if not verdict.ok:
@@ -102,7 +102,7 @@ class Trial:
     def _diagnose(self, draft: Selection, verdict: Verdict) -> Impossible:
         """Add the flags one kind at a time, to find the first that the compiler cannot take."""
         compiler, sheet, cxx = draft.compiler, self.request.sheet, self.request.project.cxx
-        full, features = self.flags(draft), draft.cpu.target.features
+        full, features = self.flags(draft), draft.cpu.expected
 
         def attempt(flags: BuildFlags, expected: frozenset[str] | None, std: str | None) -> Verdict:
             return self.prover.program(compiler, flags, expected, std, compiler.linkers or (None,))

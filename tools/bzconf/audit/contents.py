@@ -1,0 +1,103 @@
+"""All that a file needs of a machine, whichever machine that is."""
+
+import os
+import re
+import struct
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+
+from bzconf import process
+from bzconf.audit import gpu_code, members, scan
+from bzconf.audit.elf import Elf
+from bzconf.audit.gpu_code import GpuCode
+from bzconf.audit.members import Unit, Unreadable
+from bzconf.audit.scan import Use
+from bzconf.errors import Malformed
+from bzconf.model.version import Version
+from bzconf.probe.host import Host
+
+# What readers raise on offsets and sizes that lead nowhere.
+_DAMAGE = (
+    *(ELFError, zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError),
+    *(ValueError, LookupError, ArithmeticError, MemoryError, AssertionError, AttributeError, TypeError),
+)
+# A wheel may hold one library for each CPU level, and choose among them in Python.
+_NAMED_FOR_A_CPU = re.compile(r"avx|sse\d|fma|haswell|skylake|x86[_-]64[_-]v\d|sve", re.IGNORECASE)
+
+
+class _BadFile(Malformed):
+    brief = True
+
+
+@dataclass
+class Contents:
+    name: str
+    families: set[str] = field(default_factory=set)
+    unguarded: list[Use] = field(default_factory=list)
+    maybe_guarded: list[Use] = field(default_factory=list)
+    level: int = 0
+    versions: dict[str, Version] = field(default_factory=dict)
+    gpu_code: dict[str, GpuCode | None] = field(default_factory=dict)  # None: no cuobjdump.
+
+
+def read(path: Path, host: Host) -> Contents:
+    contents = Contents(str(path))
+    try:
+        for unit in members.units(path):
+            _add(contents, unit, host)
+    except Unreadable as error:
+        raise _BadFile(f"{path} is {error}.", "give a whole Linux binary.") from None
+    except OSError as error:
+        raise _BadFile(f"cannot read {path}: {error.strerror or error}.", "check the path.") from None
+    except _DAMAGE:
+        raise _BadFile(f"{path} is truncated or damaged.", "build or fetch it again.") from None
+    for uses in (contents.unguarded, contents.maybe_guarded):
+        uses[:] = _demangled(uses, host)
+    return contents
+
+
+def _add(contents: Contents, unit: Unit, host: Host) -> None:
+    uses: list[Use] = []
+    checks_cpu, has_gpu_code = bool(_NAMED_FOR_A_CPU.search(os.path.basename(unit.name))), False
+    for name, stream in unit.members:
+        elf = Elf(stream)
+        if elf.family in ("cuda", "amdgpu"):  # Not for the CPU.
+            continue
+        contents.families.add(elf.family)
+        contents.level = max(contents.level, elf.level_needed())
+        has_gpu_code |= any(map(elf.section, gpu_code.SECTIONS))
+        brings_its_own = _has_own_libstdcxx(elf, unit.path)
+        for kind, version in elf.versions_needed().items():
+            if kind == "glibc" or not brings_its_own:
+                contents.versions[kind] = max(version, contents.versions.get(kind, version))
+        if scan.can_scan(elf.family):
+            found = scan.scan(elf, ":".join(filter(None, (unit.name, name))))
+            uses += found.uses
+            checks_cpu |= found.asks_cpu
+    for use in uses:
+        certain = not use.doubtful and (not checks_cpu or (use.always and not unit.name))
+        (contents.unguarded if certain else contents.maybe_guarded).append(use)
+    if has_gpu_code:
+        tool = gpu_code.find_cuobjdump(host)
+        contents.gpu_code[unit.name] = gpu_code.read(tool, unit.path) if tool else None
+
+
+def _has_own_libstdcxx(elf: Elf, path: Path) -> bool:
+    """One that is found relative to the file travels with it."""
+    entries = ":".join([*elf.dynamic("runpath"), *elf.dynamic("rpath")]).split(":")
+    folders = [e.replace("$ORIGIN", str(path.parent)) for e in entries if e.startswith("$ORIGIN")]
+    return any(os.path.exists(f"{folder}/libstdc++.so.6") for folder in folders)
+
+
+def _demangled(uses: list[Use], host: Host) -> list[Use]:
+    names = sorted({use.function for use in uses if use.function.startswith("_Z")})
+    tool, readable = host.which("c++filt") or host.which("llvm-cxxfilt"), {}
+    for start in range(0, len(names) if tool else 0, 200):
+        batch = names[start : start + 200]
+        lines = process.run([tool or "", *batch]).stdout.splitlines()
+        readable |= dict(zip(batch, lines, strict=True)) if len(lines) == len(batch) else {}
+    return [use._replace(readable=readable.get(use.function, "")) for use in uses]

@@ -1,0 +1,56 @@
+"""The CUDA code in a file, as cuobjdump lists it."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from bzconf import process
+from bzconf.audit.members import Unreadable
+from bzconf.model.cuda_arch import Archs, CudaArch
+from bzconf.model.version import Version
+from bzconf.probe import cuda
+from bzconf.probe.host import Host
+
+SECTIONS = (".nv_fatbin", "__nv_relfatbin")
+_SECONDS = 300
+
+
+class GpuCode(NamedTuple):
+    archs: Archs
+    toolkit: Version | None  # The release that built it, where the code says.
+
+
+def find_cuobjdump(host: Host) -> str | None:
+    roots = [Path(host.env[name]) for name in ("CUDA_HOME", "CUDA_PATH") if host.env.get(name)]
+    roots += [root for site in cuda.python_sites(host) for root in host.glob("nvidia/cu*", site)]
+    folders = [*(root / "bin" for root in roots), *(nvcc.parent for nvcc in cuda.candidates(host))]
+    beside = (str(tool) for folder in folders for tool in host.glob("cuobjdump", folder))
+    return host.which("cuobjdump") or next(beside, None)
+
+
+def read(cuobjdump: str, path: Path) -> GpuCode:
+    file = os.path.abspath(path)
+    listing = process.run([cuobjdump, "--all-fatbin", "-lelf", "-lptx", file], timeout=_SECONDS)
+    if not listing.ok:
+        raise Unreadable(f"beyond {cuobjdump}, which says: {listing.complaint}")
+    sass, ptx = (
+        filter(None, map(CudaArch.parse, re.findall(rf"sm_(\w+)\.{kind}$", listing.stdout, re.MULTILINE)))
+        for kind in ("cubin", "ptx")
+    )
+    return GpuCode(Archs.of(sass, ptx), _toolkit(cuobjdump, file, listing.stdout))
+
+
+def _toolkit(cuobjdump: str, file: str, listing: str) -> Version | None:
+    """PTX states its ISA version, and recent binary code states its release."""
+    with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
+        for kind, option in (("ELF", "-xelf"), ("PTX", "-xptx")):
+            for name in re.findall(rf"^{kind} file +\d+: (.+)", listing, re.MULTILINE)[:1]:
+                process.run([cuobjdump, "--all-fatbin", option, name, file], timeout=_SECONDS, cwd=folder)
+        text = b"".join(path.read_bytes() for path in Path(folder).iterdir())
+    if release := re.search(rb"compilation tools, release (\d+)\.(\d+)", text):
+        return Version(map(int, release.groups()))
+    if isa := re.search(rb"^\.version (\d+)\.(\d+)", text, re.MULTILINE):
+        return Version((int(isa[1]) + 4, int(isa[2])))  # PTX 8.4 came with CUDA 12.4.
+    return None

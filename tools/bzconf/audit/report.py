@@ -1,0 +1,79 @@
+"""Audits files, and gives the result as text or JSON."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bzconf.audit import contents
+from bzconf.audit.contents import Contents
+from bzconf.audit.verdict import Remark, Verdict, by_feature, judge
+from bzconf.probe import machine, snapshot
+from bzconf.probe.host import Host
+
+_SHOWN = 5
+
+
+class Audit(NamedTuple):
+    contents: Contents
+    verdicts: list[Verdict]
+
+    @property
+    def runs(self) -> bool:
+        return all(verdict.runs for verdict in self.verdicts)
+
+
+def audit(
+    files: Sequence[Path], described: Sequence[str], env: Mapping[str, str], allow: Sequence[str], *, strict: bool
+) -> list[Audit]:
+    host = Host(env)
+    machines = [snapshot.read_machine(Path(path)) for path in described]
+    machines = machines or [machine.with_libstdcxx(host, machine.detect(host))]
+    found = [contents.read(path, host) for path in files]
+    return [Audit(c, [judge(c, m, allow, strict=strict) for m in machines]) for c in found]
+
+
+def text(audits: Sequence[Audit]) -> Iterator[str]:
+    for found, verdicts in audits:
+        yield f"{found.name} ({', '.join(sorted(found.families)) or 'no machine code'})"
+        needs = {
+            "uses": " ".join(by_feature(found.unguarded)),
+            "uses, perhaps after checking the CPU": " ".join(by_feature(found.maybe_guarded)),
+            "needs": " ".join(f"{kind.upper()}_{v}" for kind, v in sorted(found.versions.items())),
+            "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
+        }
+        yield from (f"  {title}: {value}" for title, value in needs.items() if value)
+        for verdict in verdicts:
+            yield f"  {'runs' if verdict.runs else 'DOES NOT RUN'} on {verdict.machine}"
+            for remark in verdict.remarks:
+                yield from _remark(remark)
+
+
+def _remark(remark: Remark) -> Iterator[str]:
+    label = "may be guarded" if remark.severity == "guarded" else remark.severity
+    count, shown = len(remark.functions), 1 if remark.severity == "guarded" else _SHOWN
+    yield f"    {label}: {remark.text}" + (f", in {count} function{'s' * (count > 1)}" if count else "")
+    yield from (f"      {function[:200]}" for function in remark.functions[:shown])
+
+
+def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
+    return {
+        "runs": all(item.runs for item in audits),
+        "files": [
+            {
+                "path": found.name,
+                "families": sorted(found.families),
+                "certain": by_feature(found.unguarded),
+                "may_be_guarded": by_feature(found.maybe_guarded),
+                "needs": {kind: str(version) for kind, version in found.versions.items()},
+                **{
+                    kind: list(map(str, sorted({a for c in found.gpu_code.values() if c for a in getattr(c.archs, kind)})))
+                    for kind in ("sass", "ptx")
+                },
+                "machines": [
+                    {"name": v.machine, "runs": v.runs, "remarks": [r._asdict() for r in v.remarks]}
+                    for v in verdicts
+                ],
+            }
+            for found, verdicts in audits
+        ],
+    }

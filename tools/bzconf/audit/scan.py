@@ -1,0 +1,57 @@
+"""Which functions of an ELF file use which CPU extensions."""
+
+import importlib
+from typing import NamedTuple
+
+from bzconf.audit.elf import Elf, Function
+
+# Beside features, a disassembler reports these two.
+ASKS_CPU = "asks the CPU"
+DATA = "not code"
+
+_DISASSEMBLERS = {"x86_64": "bzconf.audit.x86", "aarch64": "bzconf.audit.aarch64"}
+# A compiler uses these only in a function that it compiles for them as a whole. The others
+# also turn up as inline assembly, behind a check within the function.
+_WHOLE_FUNCTION = ("avx", "fma", "sve")
+
+
+class Use(NamedTuple):
+    """`always` marks a function that runs with no branch on the way; `doubtful` may be data."""
+
+    feature: str
+    function: str
+    member: str
+    always: bool
+    doubtful: bool
+    readable: str = ""  # The function's name, demangled.
+
+
+class Scan(NamedTuple):
+    uses: list[Use]
+    asks_cpu: bool
+
+
+def can_scan(family: str) -> bool:
+    return family in _DISASSEMBLERS
+
+
+def scan(elf: Elf, member: str) -> Scan:
+    disassembler = importlib.import_module(_DISASSEMBLERS[elf.family])
+    asks_cpu, found = elf.asks_cpu, []
+    functions: dict[int, Function] = {}
+    for function in elf.functions():
+        functions[function.address] = function
+        features = disassembler.features(function.code)
+        doubtful = DATA in features or not function.known
+        asks_cpu |= ASKS_CPU in features
+        found += [(feature, function, doubtful) for feature in features - {ASKS_CPU, DATA}]
+    always, pending = set(), list(elf.starts()) if elf.linked else []
+    while pending:
+        if (address := pending.pop()) in functions and address not in always:
+            always.add(address)
+            pending += disassembler.first_calls(functions[address].code, address)
+    uses = [
+        Use(name, f.name, member, f.address in always and name.startswith(_WHOLE_FUNCTION), doubtful)
+        for name, f, doubtful in found
+    ]
+    return Scan(uses, asks_cpu)

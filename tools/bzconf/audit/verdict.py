@@ -1,0 +1,107 @@
+"""Holds what a file needs against what a machine has."""
+
+import fnmatch
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from bzconf.audit import scan
+from bzconf.audit.contents import Contents
+from bzconf.audit.gpu_code import GpuCode
+from bzconf.audit.scan import Use
+from bzconf.errors import Impossible
+from bzconf.model.cpu import LEVEL_NAMES, X86_FEATURES
+from bzconf.model.machine import Machine
+
+_LIBRARIES = {"glibc": "glibc", "glibcxx": "libstdc++'s GLIBCXX", "cxxabi": "libstdc++'s CXXABI"}
+
+
+class Remark(NamedTuple):
+    """`severity` is certain, guarded (it may run only after a check of the CPU) or note."""
+
+    severity: str
+    text: str
+    functions: tuple[str, ...] = ()
+
+
+class Verdict(NamedTuple):
+    machine: str
+    runs: bool
+    remarks: list[Remark]
+
+
+def judge(contents: Contents, machine: Machine, allow: Sequence[str], *, strict: bool) -> Verdict:
+    if contents.families and (contents.families, "linux") != ({machine.cpu.family}, machine.os):
+        built = " and ".join(sorted(contents.families))
+        remarks = [Remark("certain", f"it is for {built} Linux, not {machine.cpu.family} {machine.os}")]
+    else:
+        remarks = [*_instructions(contents, machine, allow), *_libraries(contents, machine)]
+        for name, code in contents.gpu_code.items():
+            remarks += _gpus(name or "it", code, machine)
+    fatal = ("certain", "guarded") if strict else ("certain",)
+    return Verdict(machine.name, not any(r.severity in fatal for r in remarks), remarks)
+
+
+def by_feature(uses: Iterable[Use]) -> dict[str, tuple[str, ...]]:
+    """The functions that use each feature, which is named as compilers name it."""
+    grouped: dict[str, dict[str, None]] = {}
+    for use in uses:
+        name = X86_FEATURES[use.feature].option if use.feature in X86_FEATURES else use.feature
+        title = (use.readable or use.function) + (f" [{use.member}]" if use.member else "")
+        grouped.setdefault(name, {})[title] = None
+    return {name: tuple(grouped[name]) for name in sorted(grouped)}
+
+
+def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) -> Iterator[Remark]:
+    def allowed(use: Use) -> bool:
+        names = (use.function, use.readable, use.readable.partition("(")[0])
+        return any(name == p or fnmatch.fnmatchcase(name, p) for p in allow for name in names if name)
+
+    has = machine.cpu.usable
+    if contents.level > 1 and not LEVEL_NAMES[f"x86-64-v{contents.level}"].features <= has:
+        yield Remark("certain", f"it is marked as needing x86-64-v{contents.level}")
+    for severity, uses in (("certain", contents.unguarded), ("guarded", contents.maybe_guarded)):
+        missing = (use for use in uses if use.feature not in has and not allowed(use))
+        for feature, functions in by_feature(missing).items():
+            yield Remark(severity, f"it uses {feature}, which the CPU lacks", functions)
+    if contents.families and not scan.can_scan(machine.cpu.family):
+        yield Remark("note", f"instructions are not checked for {machine.cpu.family}")
+
+
+def _libraries(contents: Contents, machine: Machine) -> Iterator[Remark]:
+    unknown = []
+    for kind, title in _LIBRARIES.items():
+        needed, present = contents.versions.get(kind), getattr(machine, kind)
+        if needed and not present:
+            unknown.append(title)
+        elif needed and needed > present:
+            yield Remark("certain", f"it needs {title} {needed}, and the machine has {present}")
+    if unknown:
+        yield Remark("note", "library versions are not checked: the description does not have them")
+
+
+def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]:
+    gpus = machine.gpus
+    if not gpus.devices:
+        yield Remark("note", f"{name} has GPU code, and the machine has no GPU to run it")
+        return
+    if not code:
+        raise Impossible(
+            "there is GPU code to check, but cuobjdump was not found.",
+            "put a CUDA toolkit's bin folder on PATH, or set CUDA_HOME.",
+        )
+    driver, toolkit = gpus.cuda, code.toolkit
+    if driver and toolkit and driver.major < toolkit.major:
+        yield Remark("certain", f"{name} was built with CUDA {toolkit}, and the driver runs {driver} at most")
+        return
+    for gpu in dict.fromkeys(gpus.devices):
+        title = f"{gpu.name} ({gpu.arch.dotted})"
+        if any(arch.binary_runs_on(gpu.arch) for arch in code.archs.sass):
+            continue
+        if not code.archs.runs_on(gpu.arch):
+            yield Remark("certain", f"{name} has no code for {title}, only for {code.archs}")
+        elif driver and toolkit and driver < toolkit[: len(driver)]:
+            yield Remark(
+                "certain", f"{title} needs the PTX of CUDA {toolkit}, and the driver compiles {driver} at most"
+            )
+        else:
+            yield Remark("note", f"{title} gets PTX, which the driver compiles at each first start")

@@ -1,0 +1,113 @@
+"""What a stand-in is made of, and the draft of its rc file."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from bzconf import process
+from bzconf.answers import builtin
+from bzconf.answers.option import Option, Value, show
+from bzconf.emit.files import Files
+from bzconf.errors import Impossible
+from bzconf.plan.records import Decision, Line
+from bzconf.plan.request import Request
+from bzconf.probe.prober import Prober
+from bzconf.prove.prover import Prover
+
+CPU = builtin.CPU._replace(default_help="as the original script", question="")
+
+
+class Draft:
+    """Gathers the lines of one run, and notes which answers had a bearing on them."""
+
+    def __init__(self, request: Request, prober: Prober, prover: Prover) -> None:
+        self.request = request
+        self.prober = prober
+        self.prover = prover
+        self.env = prober.host.env
+        self.machine = request.facts.machine
+        self.lines: list[Line] = []
+        self.files: Files = {}
+        self.warnings: list[str] = []
+        self.decisions: dict[str, Decision] = {}
+        self.values: dict[str, Value] = {}
+
+    def value(self, name: str) -> Value:
+        value = self.request.sheet[name].value
+        self.settle(name, value)
+        return value
+
+    def text(self, name: str) -> str:
+        return str(self.value(name) or "")
+
+    def settle(self, name: str, value: Value, remarks: tuple[str, ...] = ()) -> None:
+        """Record what an option came to, whether it was stated or detected."""
+        self.values[name] = value
+        shown = "none" if value is None else show(value)
+        self.decisions[name] = Decision(name, shown, self.request.sheet[name].source, remarks)
+
+    def credit(self, name: str) -> str:
+        return self.request.sheet.credit(name)
+
+    def how(self, name: str) -> str:
+        """The flag and the variable by which a user would set an option."""
+        option = self.request.sheet.options[name]
+        return " or ".join([*option.own_variables[:1], option.flag])
+
+    def add(self, topic: str, reason: str, *flags: str, on: str = "build") -> None:
+        """`on` is a command, perhaps with a config, as in `build:opt`."""
+        command, _, config = on.partition(":")
+        if flags:
+            self.lines.append(Line(flags, reason, topic, config or None, command))
+
+    def folder(self, name: str, *needed: str) -> str:
+        """A stated folder, which must exist and hold `needed`."""
+        path = self.text(name)
+        for entry in ("", *needed) if path else ():
+            if not os.path.exists(os.path.join(path, entry)):
+                problem = f"has no {entry}" if entry else "does not exist"
+                raise Impossible(f"{path}{self.credit(name)} {problem}.", f"correct {self.how(name)}.", option=name)
+        return path
+
+    def python(self, name: str | None = None) -> str:
+        """The stated Python, or else PATH's: bzconf's own may be in a private environment."""
+        stated = self.text(name) if name else ""
+        path = self.prober.host.which(stated or "python3") or (None if stated else sys.executable)
+        if not path:
+            raise Impossible(
+                f"the Python {stated}{self.credit(name or '')} was not found, or is not executable.",
+                f"correct {self.how(name or '')}.",
+                option=name,
+            )
+        if name:
+            self.settle(name, path)
+        return path
+
+    def ask_python(self, python: str, code: str) -> list[str]:
+        result = process.run([python, "-c", code], env=self.env)
+        if not result.ok:
+            raise Impossible(
+                f"the Python {python} does not run.", "name another.", details=[result.complaint], option="python-bin-path"
+            )
+        return result.stdout.splitlines()
+
+
+class Script(NamedTuple):
+    """`inert` are the original's flags that do not bear on its rc file: True if one takes a value."""
+
+    name: str
+    rc_file: str
+    options: tuple[Option, ...]
+    write: Callable[[Draft], None]
+    next_step: str
+    inert: Mapping[str, bool] = {}
+    refused: Mapping[str, str] = {}  # Flags, each with the fix.
+
+
+def option(name: str, kind: str, text: str, *variables: str, **more: object) -> Option:
+    """An option whose flag has underscores, as the originals' flags do."""
+    record = Option(name, kind, text, flag_names=(f"--{name.replace('-', '_')}",), own_variables=variables)
+    record = record._replace(**more)  # type: ignore[arg-type]
+    shown = record.default_help or ("" if record.default is None else show(record.default))
+    return record._replace(default_help=shown)
