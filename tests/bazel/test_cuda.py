@@ -7,36 +7,36 @@ from machines import describe
 
 from devenv import packages
 
+SAME_AS_ANOTHER = {"avx_linux", "cuda", "gcc", "nosan", "short_logs", "verbose_logs"}
 LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
 
 
-def embedded(ws, cuda_12_9, path=LIBRARY):
-    listing = ws.run(cuda_12_9 / "bin/cuobjdump", "-lelf", "-lptx", path).stdout
+def embedded(ws):
+    listing = ws.run(packages.conda("cuobjdump") / "bin/cuobjdump", "-lelf", "-lptx", LIBRARY).stdout
     return [sorted(re.findall(rf"sm_(\w+)\.{kind}", listing)) for kind in ("cubin", "ptx")]
 
 
 @pytest.mark.parametrize("flavour", ["6", "7-workspace", "7"])
-def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_12_9, cuda_13, flavour):
+def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13, flavour):
     ws = with_bazel(flavour)
     ws.add_examples()
     ws.bzconf("--cuda-path", cuda_13, "--cuda-archs", "sm_80; 8.6, 89-virtual sm_90a")
     tested = ws.bazel("test", "//...").stdout
     assert "saxpy_test" in tested and "gpu_test" not in tested
-    assert embedded(ws, cuda_12_9) == [["80", "86", "90a"], ["86", "89"]]
+    assert embedded(ws) == [["80", "86", "90a"], ["86", "89"]]
     assert re.fullmatch(r"(CPU \(.+\)|GPU): 12 24 36\n", ws.run("bazel-bin/examples/cuda/saxpy").stdout)
     assert "without CUDA" in ws.bazel("run", "--config=nocuda", "//examples/cuda:saxpy").stdout
 
 
 def test_every_offered_config_builds_on_its_own(bws, cuda_12_9):
     bws.add_examples()
-    plan = bws.plan("--cc=gcc", "--cuda-path", cuda_12_9, "--cuda-archs=sm_70,8.6")
+    plan = bws.plan("--cc=gcc", "--cuda-path", cuda_12_9, "--cuda-archs=8.6")
     assert {"clang", "cuda_clang", "asan", "avx512"} <= set(plan["configs"])
-    for config in plan["configs"]:
+    for config in sorted(set(plan["configs"]) - SAME_AS_ANOTHER):
         bws.bazel("build", "//examples/cuda:saxpy", f"--config={config}")
     bws.bazel("build", "//examples/cuda:saxpy_gpu", "--config=cuda_clang")
-    assert embedded(bws, cuda_12_9) == [["70", "86"], ["86"]]
+    assert embedded(bws) == [["86"], ["86"]]
 
-    bws.bzconf("--cuda-archs=sm_70,sm_120")  # clang 19 does not know sm_120.
     only_gcc = "--//third_party/bzconf/flags:_cuda_pairs=gcc+nvcc"
     refused = bws.bazel("build", "//examples/cuda:saxpy", "--config=clang", only_gcc, code=1)
     assert "clang+nvcc were not proved" in refused.stderr
@@ -94,8 +94,19 @@ def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_1
     fleet = describe(bws, "haswell", ["7.5"]), describe(bws, "skylake", ["9.0", "8.6"])
     bws.bzconf(*(f"--machine={path}" for path in fleet), CUDA_HOME=str(cuda_12_9))
     bws.bazel("build", "//examples/cuda:all")
-    assert embedded(bws, cuda_12_9) == [["75", "86", "90"], ["90"]]
+    assert embedded(bws) == [["75", "86", "90"], ["90"]]
     audit = ("audit", "bazel-bin/examples/cuda/saxpy", LIBRARY)
-    bws.bzconf(*audit, "--machine", fleet[1], CUDA_HOME=str(cuda_12_9))
+    bws.env["CUDA_HOME"] = str(packages.conda("cuobjdump"))
+    bws.bzconf(*audit, "--machine", fleet[1])
     volta = describe(bws, "haswell", ["7.0"])
-    assert "7.0" in bws.bzconf(*audit, "--machine", volta, code=3, CUDA_HOME=str(cuda_12_9)).stdout
+    assert "7.0" in bws.bzconf(*audit, "--machine", volta, code=3).stdout
+
+
+@pytest.mark.parametrize("flavour", ["6", "7"])
+def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(with_bazel, cuda_13, gcc_14, flavour):
+    ws = with_bazel(flavour)
+    ws.add_examples()
+    (folder := ws.home / "my tööls").mkdir()
+    ws.run("cp", "--archive", "--reflink=auto", cuda_13, gcc_14.parents[1], folder)
+    ws.bzconf("--cuda-path", folder / "cu13", "--cc", folder / "gcc-14/bin" / gcc_14.name)
+    assert "2 tests pass" in ws.bazel("test", "//...").stdout

@@ -43,7 +43,7 @@ def project(bws):
 
 def test_run_configures_with_the_last_runs_inputs_and_passes_everything_on(project):
     project.bzconf(CC="gcc-11")
-    project.write({"bzconf.yaml": FILES["bzconf.yaml"].replace("{broken:", "{added: {}, broken:")})
+    project.write({"bzconf.yaml": FILES["bzconf.yaml"].replace("options: {", "options: {added: {}, ")})
     profile = project.folder / "profile.gz"
     ran = project.bzconf("run", "-c", "opt", f"--bazel-profile={profile}", "//:main", "--", "--json", "a b", code=9)
     assert ran.stdout.splitlines()[-1].startswith("[--json][a b]11.")

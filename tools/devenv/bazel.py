@@ -99,7 +99,7 @@ def _modules(root: Path, install: Path, major: int) -> dict[str, Path]:
 
 
 def _flags(home: Path, modules: dict[str, Path], major: int) -> list[str]:
-    flags = ["--experimental_repository_disable_download"]
+    flags = [f"--{'experimental_' * (major < 8)}repository_disable_download"]
     if major >= 7:
         flags += [f"--registry=file://{home}/none", "--lockfile_mode=off"]
         flags += ["--check_direct_dependencies=off"]

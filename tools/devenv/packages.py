@@ -13,7 +13,8 @@ CONDA = {
     "buildifier": ["buildifier=8"],
     "gcc-14": ["gxx_linux-64=14", "sysroot_linux-64=2.28"],
     "cuda-12.4": ["cuda-version=12.4", "cuda-nvcc", "libcurand-dev"],
-    "cuda-12.9": ["cuda-version=12.9", "cuda-nvcc", "libcurand-dev", "cuda-cuobjdump"],
+    "cuda-12.9": ["cuda-version=12.9", "cuda-nvcc", "libcurand-dev"],
+    "cuobjdump": ["cuda-version=13.0", "cuda-cuobjdump"],
     "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
 }
 CUDA_WHEELS = [
@@ -68,6 +69,16 @@ def wheels(name: str, specs: list[str]) -> Path:
 def cuda_wheels() -> Path:
     """The root of CUDA 13.0 as NVIDIA's wheels lay it out."""
     return wheels("cuda-13.0", CUDA_WHEELS) / "nvidia/cu13"
+
+
+def numpy_wheel() -> Path:
+    """A real wheel that chooses its kernels at run time."""
+    pip = (sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:")
+
+    def download(folder: Path) -> None:
+        run(*pip, "--dest", folder, "numpy==2.2.6")
+
+    return next(once("numpy", "2.2.6", download).glob("*.whl"))
 
 
 def debian(names: list[str]) -> None:

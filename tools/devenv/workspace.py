@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -84,12 +84,12 @@ class Workspace:
             timeout=900,
             check=False,
         )
-        if (code is not None and done.returncode != code) or "Traceback (most" in done.stderr:
+        if (code is not None and done.returncode != code) or '.py", line' in done.stderr:
             raise AssertionError(f"{argv} exited {done.returncode}:\n{done.stdout}{done.stderr}")
         return done
 
-    def bzconf(self, *arguments: object, code: int | None = 0, **env: str) -> Done:
-        return self.run(*BZCONF, *arguments, code=code, **env)
+    def bzconf(self, *arguments: object, code: int | None = 0, prefix: Sequence[object] = (), **env: str) -> Done:
+        return self.run(*prefix, *BZCONF, *arguments, code=code, **env)
 
     def plan(self, *arguments: object, **env: str) -> Any:
         return json.loads(self.run(*BZCONF, *arguments, "--json", code=0, **env).stdout)

@@ -55,7 +55,7 @@ def _stream(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _failure(action: dict[str, Any]) -> str:
-    return str(action.get("failureDetail", {}).get("message", ""))
+    return f"(Exit {action.get('failureDetail', {}).get('spawn', {}).get('spawnExitCode')})"
 
 
 def _stderr(action: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from bzconf.rcfile.lint import Finding
 
 _KNOWN = (
     (
-        r"Killed signal terminated|\(Killed\)|command: Killed|signal 9|\(Exit 137\)|out of memory"
+        r"Killed signal terminated|command: Killed|signal 9|\(Exit 137\)|out of memory"
         r"|virtual memory exhausted",
         "a compiler was killed, most likely for lack of memory.",
         "run fewer at once with `bzconf --jobs N`, or give the build more memory.",
@@ -24,7 +24,7 @@ _KNOWN = (
     ),
     (r"No space left on device", "the disk is full.", "free some room, as with `bazel clean`."),
     (
-        r"\(Illegal instruction\)|\(Exit 132\)",
+        r"Illegal instruction|\(Exit 132\)",
         "a program that the build ran has instructions that this CPU lacks.",
         "lower the level with `bzconf --cpu`.",
     ),

@@ -32,6 +32,8 @@ def support_files(plan: Plan, modules: Modules) -> Files:
         build = render(f"machine/{package.template}", **package.context, **repos)
         files |= {f"{package.folder}/{name}": File(link=to) for name, to in package.links.items()}
         files |= {f"{package.folder}/{_NO_TRAVERSAL}": File()} if package.links else {}
+        for name, argv in package.scripts.items():
+            files[f"{package.folder}/{name}"] = File.of(render("machine/script", argv=argv), 0o755)
         files[f"{package.folder}/BUILD"] = File.of(build)
     if credentials := execution.credentials(plan.request):
         answers = {

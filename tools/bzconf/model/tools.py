@@ -1,5 +1,6 @@
 """The build tools that were found on this machine."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,11 @@ from bzconf.model.cpu import family_of
 from bzconf.model.cuda_arch import CudaArch
 from bzconf.model.machine import Machine
 from bzconf.model.version import Version
+
+
+def is_awkward(path: str) -> bool:
+    """Bazel's C++ toolchain fails on a path with a space, or with letters beyond ASCII."""
+    return not re.fullmatch(r"[\w/.+@-]*", path, re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Compiler:
     cl: bool = False  # Takes MSVC's flags.
     apple: bool = False
     on_path: bool = False  # It is what plain `cc`, `gcc` or `clang` runs.
+    cross: bool = False  # It builds for another CPU family than this machine's.
     target_flags: tuple[str, ...] = ()  # What makes a clang a cross compiler.
     known_features: frozenset[str] = frozenset()  # The x86 `-m` options that it takes.
     tune: str | None = None  # Its name for this machine's CPU.
@@ -31,6 +38,10 @@ class Compiler:
     @property
     def cpu_family(self) -> str:
         return family_of(self.triple)
+
+    @property
+    def has_awkward_path(self) -> bool:
+        return not self.cl and is_awkward(self.path)
 
     @property
     def os(self) -> str:
@@ -55,6 +66,7 @@ class Toolkit:
     layout: str  # standard, conda, wheel, debian or hpc-sdk
     archs: tuple[CudaArch, ...]
     digest: str = ""
+    cudart_shared: str | None = None
     newest_gcc: int | None = None
     newest_clang: int | None = None
     files: tuple[str, ...] = ()

@@ -105,6 +105,7 @@ def assemble(
     results = selection.toolchain.checks
     packages = [
         *(cuda_lines.packages(selection.cuda, request) if selection.cuda else []),
+        *map(toolchain_lines.alias_package, selection.compilers),
         toolchain_lines.cross_package(selection, request) if selection.tools else None,
         *(project_lines.check_package(c, results[c.name]) for c in request.project.checks),
     ]

@@ -94,7 +94,7 @@ def offered(selection: Selection, request: Request) -> dict[str, Config]:
     """Each config that can be written, and that the project has not defined itself."""
     configs = [item.config for item in cpu_configs(selection, request)]
     for toolchain in filter(None, (selection.toolchain, selection.other)):
-        flags = toolchain_lines.compiler_flags(toolchain, selection.tools)
+        flags = toolchain_lines.compiler_flags(toolchain, selection.tools, request)
         configs.append(Config(toolchain.compiler.family, "cc", flags, f"Use {toolchain.compiler}."))
     for command in selection.cuda.commands if selection.cuda else ():
         if command.host == selection.compiler:

@@ -81,7 +81,10 @@ def packages(cuda: Cuda, request: Request) -> list[MachinePackage]:
 
 
 def _runtime(toolkit: Toolkit) -> MachinePackage:
-    links = {"libcudart_static.a": toolkit.cudart}
+    """Static in a binary. A test's libraries are shared, and cannot see the static one's symbols."""
+    paths = {"shared": toolkit.cudart_shared, "static": toolkit.cudart}
+    files = {kind: os.path.basename(path) for kind, path in paths.items() if path}
+    links = {os.path.basename(path): path for path in paths.values() if path}
     includes = []
     if toolkit.layout != "debian":  # There the headers are in the compiler's own /usr/include.
         links["include"] = toolkit.include_dir
@@ -89,7 +92,7 @@ def _runtime(toolkit: Toolkit) -> MachinePackage:
     context = {
         "title": str(toolkit),
         "includes": includes,
-        "file": "libcudart_static.a",
+        "files": files,
         "linkopts": ["-ldl", "-lpthread", "-lrt"],
     }
     return MachinePackage("library", context, links)
@@ -98,19 +101,22 @@ def _runtime(toolkit: Toolkit) -> MachinePackage:
 def _library(library: Library) -> MachinePackage:
     folder, soname = os.path.split(library.shared)
     links = {f"include/{os.path.basename(header)}": header for header in library.headers}
+    # It loads libraries from its own folder, which Bazel's symlink hides. Only the older kind of
+    # search path passes from a program to its libraries.
+    search = ["-Wl,--disable-new-dtags", "-Xlinker", f"-rpath={folder}"]
     context = {
         "title": f"{library.name} {library.version}",
         "includes": ["include"],
-        "file": soname,
-        # The library loads its siblings at run time, and Bazel's symlink hides where they are.
-        "linkopts": ["-Xlinker", f"-rpath={folder}"] if not folder.startswith("/usr/lib") else [],
+        "files": {"shared": soname},
+        "linkopts": search if not folder.startswith("/usr/lib") else [],
     }
     return MachinePackage("library", context, {**links, soname: library.shared})
 
 
 def _commands(cuda: Cuda) -> MachinePackage:
-    commands = {command.pair: command.argv for command in cuda.commands}
-    return MachinePackage("commands", {"commands": commands, "path": cuda.commands[0].path})
+    """As scripts, since Bazel 6 and 7 garble an action's arguments that are not ASCII."""
+    scripts = {c.pair: ("/usr/bin/env", f"PATH={c.path}", *c.argv) for c in cuda.commands}
+    return MachinePackage("commands", {"scripts": sorted(scripts)}, scripts=scripts)
 
 
 def _conventional_tree(toolkit: Toolkit, request: Request) -> MachinePackage | None:
@@ -124,4 +130,4 @@ def _conventional_tree(toolkit: Toolkit, request: Request) -> MachinePackage | N
         "nvvm": f"{toolkit.root}/nvvm",
         **({"targets": f"{toolkit.root}/targets"} if toolkit.layout == "conda" else {}),
     }
-    return MachinePackage("tree", {"title": str(toolkit)}, links)
+    return MachinePackage("plain", {"title": f"{toolkit}, laid out for rules_cuda"}, links)

@@ -29,8 +29,9 @@ def jobs(request: Request, cuda: bool) -> tuple[int, str]:
 def lines(selection: Selection, request: Request) -> Iterator[Line]:
     yield from _resource_lines(request, selection.cuda_on)
     yield from _sharing_lines(request)
-    tools = [t.compiler.path for t in (selection.toolchain, selection.other, selection.tools) if t]
+    tools = [compiler.path for compiler in selection.compilers]
     tools += [selection.cuda.toolkit.root] if selection.cuda else []
+    tools += [request.workspace] * any(compiler.has_awkward_path for compiler in selection.compilers)
     if request.facts.machine.os == "linux" and any(path.startswith("/tmp/") for path in tools):
         reason = "A tool is in /tmp, which the sandbox would hide."
         yield Line(("--sandbox_add_mount_pair=/tmp",), reason, "cc")

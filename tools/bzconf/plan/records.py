@@ -69,6 +69,7 @@ class MachinePackage(NamedTuple):
     template: str
     context: Mapping[str, Any]
     links: Mapping[str, str] = {}
+    scripts: Mapping[str, tuple[str, ...]] = {}  # Commands, absolute or within the package.
 
     @property
     def folder(self) -> str:

@@ -36,4 +36,5 @@ class Request:
 
     @property
     def shares_results(self) -> bool:
-        return any(self.sheet.text(n) for n in ("disk-cache", "remote-cache", "remote-executor"))
+        names = {"disk-cache", "remote-cache", "remote-executor"} & self.sheet.answers.keys()
+        return any(map(self.sheet.text, names))

@@ -62,5 +62,9 @@ class Selection:
         return self.toolchain.compiler
 
     @property
+    def compilers(self) -> list[Compiler]:
+        return [t.compiler for t in (self.toolchain, self.other, self.tools) if t]
+
+    @property
     def cuda_on(self) -> bool:
         return bool(self.cuda and self.cuda.enabled)

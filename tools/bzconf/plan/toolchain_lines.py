@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from bzconf.model.cpu import SETTINGS, settings_of
 from bzconf.model.settings import TARGET_MARKER
-from bzconf.model.tools import Compiler
+from bzconf.model.tools import Compiler, is_awkward
 from bzconf.plan import cpu
 from bzconf.plan.cpu_flags import CpuFlags, spell
 from bzconf.plan.records import Line, MachinePackage, each, setting_flag
@@ -16,11 +16,32 @@ from bzconf.plan.selection import Selection, Toolchain
 _DRAFT_NAMES = {"23": "2b", "26": "2c"}  # More compilers take these than the final names.
 
 
-def compiler_flags(toolchain: Toolchain, tools: Toolchain | None = None) -> tuple[str, ...]:
+def alias_package(compiler: Compiler) -> MachinePackage | None:
+    """A plain path by which Bazel can call a compiler that has an awkward one."""
+    if not compiler.has_awkward_path:
+        return None
+    links, argv = {}, [compiler.path]
+    folder = os.path.dirname(compiler.path)
+    while is_awkward(os.path.dirname(folder)) and not is_awkward(os.path.basename(folder)):
+        folder = os.path.dirname(folder)
+    if any(os.path.normpath(d).startswith(f"{folder}/") for d in compiler.include_dirs):
+        # Bazel must see plain paths for the compiler's own headers too.
+        links["root"] = folder
+        argv = [f"root/{os.path.relpath(compiler.path, folder)}", "-no-canonical-prefixes"]
+    title = f"A plain path for {compiler}"
+    return MachinePackage("plain", {"title": title}, links, {compiler.family: tuple(argv)})
+
+
+def _path_for_bazel(compiler: Compiler, request: Request) -> str:
+    alias = alias_package(compiler)
+    return f"{request.workspace}/{alias.folder}/{compiler.family}" if alias else compiler.path
+
+
+def compiler_flags(toolchain: Toolchain, tools: Toolchain | None, request: Request) -> tuple[str, ...]:
     """Make Bazel use a compiler. In a cross build, its own toolchain is the one for `tools`."""
     local = (tools or toolchain).compiler
     flags = [
-        *each("repo_env", _toolchain_variables(local)),
+        *each("repo_env", _toolchain_variables(local, request)),
         setting_flag("_compiler", toolchain.compiler.family),
     ]
     for prefix, (compiler, linker, _) in (("", toolchain), ("host_", tools or toolchain)):
@@ -32,14 +53,14 @@ def compiler_flags(toolchain: Toolchain, tools: Toolchain | None = None) -> tupl
     return tuple(dict.fromkeys(flags))
 
 
-def _toolchain_variables(compiler: Compiler) -> list[str]:
+def _toolchain_variables(compiler: Compiler, request: Request) -> list[str]:
     if compiler.cl and compiler.family == "clang":
         return ["USE_CLANG_CL=1", f"BAZEL_LLVM={ntpath.dirname(ntpath.dirname(compiler.path))}"]
     if compiler.cl:
         root, _, rest = compiler.path.replace("\\", "/").partition("/Tools/MSVC/")
         return ["USE_CLANG_CL=0", f"BAZEL_VC={root}", f"BAZEL_VC_FULL_VERSION={rest.split('/')[0]}"]
     return [
-        f"CC={compiler.path}",
+        f"CC={_path_for_bazel(compiler, request)}",
         f"BAZEL_COMPILER={compiler.family}",
         f"BAZEL_LINKOPTS={':'.join(_link_flags(compiler))}",
         f"CC_TOOLCHAIN_NAME=bzconf_{compiler.digest}",  # Makes Bazel look at the compiler afresh.
@@ -66,7 +87,7 @@ def lines(selection: Selection, request: Request) -> Iterator[Line]:
     local = (selection.tools or selection.toolchain).compiler
     linker = f", linking with {selection.toolchain.linker}" if selection.toolchain.linker else ""
     yield Line(
-        compiler_flags(selection.toolchain, selection.tools),
+        compiler_flags(selection.toolchain, selection.tools, request),
         f"Compile with {compiler}{linker}.",
         "cc",
     )
@@ -109,7 +130,7 @@ def cross_package(selection: Selection, request: Request) -> MachinePackage:
             "include_dirs": sorted(
                 {form(d) for d in compiler.include_dirs for form in (str, os.path.normpath)}
             ),
-            "tools": {"gcc": compiler.path, **{tool: prefix + tool for tool in tools}},
+            "tools": {"gcc": _path_for_bazel(compiler, request), **{tool: prefix + tool for tool in tools}},
         },
     )
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bzconf.model.tools import Unusable
+from bzconf.model.tools import Unusable, is_awkward
 from bzconf.probe.host import Host
 
 _NAME = re.compile(
@@ -140,12 +140,13 @@ def _settle(path: str) -> str:
     """Follow `cc` to a name that says what it is, and clang to its own folder.
 
     Bazel passes `-no-canonical-prefixes`, under which clang seeks its headers beside the symlink.
+    A plain link to an awkward path is followed too, since the headers' paths will be awkward.
     """
     real = Path(os.path.realpath(path))
     for step in map(Path, _links(path)):
         if "clang" in real.name and "clang-cl" not in path:
             if step.parent.resolve() == real.parent and "clang" in step.name:
                 return str(step)
-        elif step.name != "cc":
+        elif step.name != "cc" and (is_awkward(str(step)) or not is_awkward(str(real))):
             return str(step)
-    return path
+    return str(real)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import shlex
 from pathlib import Path
@@ -54,6 +55,7 @@ def identify(host: Host, path: str, target: str | None = None) -> Compiler | Unu
         triple[1],
         digest(banner and banner[0], said, flags, [_content(program) for program in programs]),
         apple="apple" in said,
+        cross=family_of(triple[1]) != family_of(platform.machine()),
         target_flags=flags,
         known_features=frozenset(
             re.findall(r"(?: -m(?:no-)?|-target-feature [+-])([\w.-]+)", _front_end_line(result))

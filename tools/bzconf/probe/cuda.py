@@ -100,6 +100,7 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
         layout=_layout(root),
         archs=archs,
         digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
+        cudart_shared=next(map(str, host.glob(f"libcudart.so.{release[1]}", cudart.parent)), None),
         newest_gcc=newest_gcc,
         newest_clang=newest_clang,
         files=tuple(host.cache.watch(files)),

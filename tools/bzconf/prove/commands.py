@@ -31,8 +31,9 @@ def link_command(
         names = (re.sub("^-l(.*)", r"\1.lib", library) for library in libraries)
         return [compiler.path, "/nologo", *objects, *names, "/Feproof.exe", "/link", *flags.linkopts]
     runtime = "-lc++" if compiler.os == "macos" else "-lstdc++"
+    direct = not (compiler.cross or compiler.has_awkward_path)
     return [
-        *(compiler.path, *compiler.target_flags, f"-B{os.path.dirname(compiler.path)}"),
+        *(compiler.path, *compiler.target_flags, *[f"-B{os.path.dirname(compiler.path)}"] * direct),
         *("-o", "proof", *objects, *libraries, *flags.linkopts, runtime, "-lm"),
     ]
 

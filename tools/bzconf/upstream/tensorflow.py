@@ -139,6 +139,8 @@ def _optimisation(draft: Draft, compiler: Compiler | None) -> None:
     compilers.add_cpu(draft, compiler)
     if power and compiler and compiler.family == "gcc":
         draft.add("gcc-path", "POWER builds link with gold.", "--linkopt=-fuse-ld=gold")
+        if compiler.version.major >= 10:
+            draft.add("gcc-path", "Use POWER10's matrix unit where there is one.", "--copt=-DEIGEN_ALTIVEC_ENABLE_MMA_DYNAMIC_DISPATCH=1")
 
 
 def _system_libraries(draft: Draft) -> None:

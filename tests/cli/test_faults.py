@@ -1,0 +1,148 @@
+"""After any fault the workspace holds the whole old configuration or the whole new one."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from devenv.workspace import BZCONF
+
+# Runs bzconf, and strikes at the Nth time that it writes, renames or removes in the workspace.
+SABOTEUR = """
+import os, signal, sys
+from bzconf.__main__ import main
+fault, left = sys.argv[1], [int(sys.argv[2])]
+def strike(event, args):
+    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if (writes or event in ("os.rename", "os.remove")) and str(args[0]).startswith(os.getcwd()):
+        left[0] -= 1
+        if left[0] == -1:
+            os.write(2, b"struck\\n")
+            if fault == "full":
+                raise OSError(28, "No space left on device", args[0])
+            os.kill(os.getpid(), getattr(signal, fault))
+sys.addaudithook(strike)
+sys.exit(main(sys.argv[3:]))
+"""
+FILES = (".bzconf/bazelrc", ".bzconf/answers.yaml", "out.txt")
+PROJECT = {"bzconf.yaml": "templates: {t.j2: out.txt}", "t.j2": "{{ cpu.target }}"}
+
+
+def state(ws):
+    return [ws.read(name) for name in FILES]
+
+
+@pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
+def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
+    ws = cpu_ws
+    ws.write(PROJECT)
+    ws.bzconf("--cpu=avx")
+    new = state(ws)
+    ws.bzconf("--cpu=baseline")
+    old = state(ws)
+    shutil.copytree(ws.root, original := ws.folder / "original")
+    outcomes = []
+    for moment in itertools.count():
+        shutil.rmtree(ws.root)
+        shutil.copytree(original, ws.root)
+        done = ws.run(sys.executable, "-c", SABOTEUR, fault, moment, "--cpu=avx", code=None)
+        if "struck" not in done.stderr:
+            break
+        if fault == "SIGKILL":  # Between two renames, only the next run can finish the set.
+            assert all(text in pair for text, *pair in zip(state(ws), old, new, strict=True))
+        else:
+            assert state(ws) == new if done.returncode == 0 else state(ws) in (old, new)
+            assert done.returncode in {"SIGINT": (130,), "full": (0, 1)}[fault]
+        committed = state(ws)[0] == new[0]
+        ws.bzconf()
+        assert state(ws) == new if committed else state(ws) in (old, new)
+        assert not list(ws.root.rglob("*.bzconf-new"))
+        outcomes.append(state(ws) == new)
+    assert len(outcomes) > 8 and set(outcomes) == {False, True}
+
+
+def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter(cpu_ws):
+    ws = cpu_ws
+    unprivileged = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+    ws.write({**PROJECT, "bzconf.yaml": "templates: {t.j2: gen/out.txt}"})
+    ws.home.chmod(0o555)
+    ws.bzconf("--cpu=baseline", prefix=unprivileged)
+    before = ws.read(".bzconf/bazelrc")
+    for folder in ("gen", ".bzconf"):
+        (ws.root / folder).chmod(0o555)
+        assert "Permission denied" in ws.bzconf("--cpu=avx", prefix=unprivileged, code=1).stderr
+        assert (ws.read(".bzconf/bazelrc"), ws.read("gen/out.txt")) == (before, "baseline")
+        (ws.root / folder).chmod(0o755)
+    ws.bzconf("--cpu=avx")
+
+
+def test_runs_at_once_take_turns(cpu_ws):
+    cpu_ws.write(PROJECT)
+    flags = ("--cpu=avx", "--jobs=5", "--copt=-DX")
+    runs = [subprocess.Popen([*BZCONF, flag], cwd=cpu_ws.root, env=cpu_ws.env, stdin=subprocess.DEVNULL) for flag in flags]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    assert all(words in cpu_ws.read(".bzconf/bazelrc") for words in ("CPU avx:", "--jobs=5", "--copt=-DX"))
+    cpu_ws.bzconf("--check")
+
+
+def test_compilers_that_hang_flood_or_babble_are_passed_over(cpu_ws):
+    cpu_ws.script("gcc-97", "sleep 600")
+    cpu_ws.script("gcc-98", "head -c 50000000 /dev/urandom; head -c 5000000 /dev/urandom >&2")
+    cpu_ws.script("gcc-99", "printf 'bzconf_version \\377 1\\nTarget: \\376\\n \"a -cc1 ' | tee /dev/stderr")
+    cpu_ws.script("bazel", "printf 'bazel \\377'")
+    assert cpu_ws.plan()["cc"]["path"] == "/usr/bin/gcc"
+    assert "gave no answer" in cpu_ws.read(".bzconf/config.log")
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\x00junk", b'x\n{"a": 1}', b"[1]"])
+def test_a_damaged_cache_is_rebuilt(cpu_ws, damage):
+    cpu_ws.bzconf()
+    before = cpu_ws.read(".bzconf/bazelrc")
+    cpu_ws.write({f".bzconf/{name}": damage for name in ("cache", "stamp", "last-run.json", "journal", "bazelrc")})
+    cpu_ws.bzconf()
+    assert cpu_ws.read(".bzconf/bazelrc") == before
+
+
+@pytest.mark.parametrize("text", ["version: 1\nanswers: [", "answers: {cpu: avx}", "version: 1\nanswers: {cpuu: x}"])
+def test_damaged_answers_are_reported_and_kept(cpu_ws, text):
+    cpu_ws.write({".bzconf/answers.yaml": text})
+    said = cpu_ws.bzconf(code=2).stderr
+    assert ".bzconf/answers.yaml:" in said and "--fresh" in said
+    assert cpu_ws.read(".bzconf/answers.yaml") == text
+    cpu_ws.bzconf("--fresh")
+
+
+def test_answers_of_a_newer_format_are_refused_untouched(cpu_ws):
+    cpu_ws.write({".bzconf/answers.yaml": "version: 2\nlayers: []\n"})
+    for flags in ((), ("--fresh",)):
+        assert "upgrade bzconf" in cpu_ws.bzconf(*flags, code=1).stderr
+    assert cpu_ws.read(".bzconf/answers.yaml") == "version: 2\nlayers: []\n"
+
+
+def test_a_bazelrc_keeps_its_link_its_mode_its_newlines_and_its_bytes(cpu_ws):
+    theirs = b"# caf\xe9\r\nbuild --keep_going"
+    cpu_ws.write({"config/rc": theirs})
+    (real := cpu_ws.root / "config/rc").chmod(0o640)
+    (cpu_ws.root / ".bazelrc").symlink_to("config/rc")
+    for _ in range(2):
+        cpu_ws.bzconf("--fresh")
+    assert (cpu_ws.root / ".bazelrc").is_symlink() and real.stat().st_mode & 0o777 == 0o640
+    assert real.read_bytes() == b"try-import %workspace%/.bzconf/bazelrc\r\n" + theirs
+
+
+def test_no_home_and_the_c_locale_work(cpu_ws):
+    del cpu_ws.env["HOME"], cpu_ws.env["LANG"]
+    cpu_ws.write({"bzconf.yaml": "options: {name: {type: string, default: é, help: ü}}"})
+    cpu_ws.bzconf("--copt=-DX=日", LC_ALL="C")
+    assert "-DX=日" in cpu_ws.read(".bzconf/bazelrc")
+    assert "name" in cpu_ws.bzconf("--help", LC_ALL="C", PYTHONUTF8="0").stdout
+
+
+@pytest.mark.parametrize("value", ["a\nb", os.fsdecode(b"\xff"), "x" * 5000, "'", "/", " "])
+@pytest.mark.parametrize("flag", ["--cc", "--cpu", "--cuda-path", "--copt", "--machine", "--remote-cache", "--workspace"])
+def test_odd_values_get_a_message(ws, flag, value):
+    done = ws.bzconf(f"{flag}={value}", "--dry-run", code=None, BZCONF_CUDA="0", BZCONF_CC="gcc")
+    assert "Fix: " in done.stderr if done.returncode else "Would write" in done.stdout
