@@ -17,8 +17,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-FLAVOURS = {"6": "6.6.0", "7-workspace": "7.7.1", "7": "7.7.1", "9": "9.0.0"}
-
 
 @pytest.fixture
 def ws(tmp_path):
@@ -42,7 +40,7 @@ def with_bazel(tmp_path_factory):
         key = (flavour, name)
         if key not in workspaces:
             folder = tmp_path_factory.mktemp(f"bazel-{flavour}")
-            workspaces[key] = Workspace(folder, bazel(FLAVOURS[flavour]), name)
+            workspaces[key] = Workspace(folder, bazel(int(flavour[0])), name)
         workspace = workspaces[key]
         workspace.reset()
         if flavour in ("6", "7-workspace"):

@@ -3,11 +3,13 @@
 import os
 import sys
 
+_TOOLS = os.path.dirname(os.path.realpath(__file__))
 
-def environment(folder: str, requirements: str) -> str:
-    """Make `folder` a virtual environment that has `requirements`, and return its packages."""
-    with open(requirements, encoding="utf-8") as file:
-        wanted = f"{sys.version}\n{file.read()}"
+
+def environment(folder: str, *names: str) -> str:
+    """Make `folder` a virtual environment with these requirement files; return its packages."""
+    requirements = [os.path.join(_TOOLS, name) for name in names]
+    wanted = f"{sys.version}\n" + "".join(_text(path) or "" for path in requirements)
     record = os.path.join(folder, "installed.txt")
     if _text(record) != wanted:
         _install(folder, requirements, record, wanted)
@@ -24,7 +26,7 @@ def _text(path: str) -> str | None:
         return None
 
 
-def _install(folder: str, requirements: str, record: str, wanted: str) -> None:
+def _install(folder: str, requirements: list[str], record: str, wanted: str) -> None:
     import compileall
     import subprocess
 
@@ -32,7 +34,14 @@ def _install(folder: str, requirements: str, record: str, wanted: str) -> None:
     steps = (
         ([sys.executable, "-m", "venv", folder], "install Python's venv module (python3-venv)."),
         (
-            [python, "-m", "pip", "install", "--quiet", "--requirement", requirements],
+            [
+                python,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                *(f"--requirement={path}" for path in requirements),
+            ],
             "check that pip can reach its package index, then run this again.",
         ),
     )
@@ -46,19 +55,20 @@ def _install(folder: str, requirements: str, record: str, wanted: str) -> None:
             return
         print(f"Installing Python libraries into {folder} (once).", file=sys.stderr)
         for argv, fix in steps:
-            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+            )
             if done.returncode:
                 sys.exit(f"{done.stdout}{done.stderr}error: cannot set up {folder}.\n  Fix: {fix}")
-        compileall.compile_dir(os.path.dirname(requirements), quiet=2)
+        compileall.compile_dir(_TOOLS, quiet=2)
         with open(record, "w", encoding="utf-8") as file:
             file.write(wanted)
 
 
 def configure(checkout: str) -> int:
     """Run bzconf in this process; outside any workspace, on the checkout's own."""
-    requirements = os.path.join(checkout, "tools", "requirements.txt")
     try:
-        sys.path.insert(1, environment(os.path.join(checkout, ".venv"), requirements))
+        sys.path.insert(1, environment(os.path.join(checkout, ".venv"), "requirements.txt"))
     except OSError as error:
         sys.exit(f"error: {error}.\n  Fix: make the checkout writable, or `pip install` it.")
     except KeyboardInterrupt:
@@ -71,3 +81,15 @@ def configure(checkout: str) -> int:
     if not workspace.enclosing(Path.cwd()) and "init" not in sys.argv[1:2]:
         os.environ.setdefault("BZCONF_WORKSPACE", checkout)
     return __main__.main()
+
+
+def develop(module: str) -> None:
+    """Become `python -m devenv.MODULE`, in the environment that has the development tools."""
+    from devenv.cache import ROOT
+
+    folder = ROOT / "venv-{}.{}".format(*sys.version_info)
+    environment(str(folder), "requirements.txt", "requirements-dev.txt")
+    env = {**os.environ, "PYTHONPATH": _TOOLS, "PYTHONPYCACHEPREFIX": str(ROOT / "bytecode")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
+    python = str(folder / "bin/python")
+    os.execve(python, [python, "-m", f"devenv.{module}", *sys.argv[1:]], env)

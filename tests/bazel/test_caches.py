@@ -1,11 +1,12 @@
 """Shared caches, against a real nginx on loopback."""
 
 import base64
-import socket
 import subprocess
 import time
 
 import pytest
+
+from devenv.workspace import free_port
 
 TARGET = "//examples/simd:sum"
 NGINX = """
@@ -21,12 +22,6 @@ http {{
   }}
 }}
 """
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture
@@ -84,7 +79,9 @@ def test_a_credential_is_used_but_never_shown(with_bazel, nginx, tmp_path, flavo
         ws.bzconf(cache.replace("cache", "cach"), code=2),
     ]
     texts = [done.stdout + done.stderr for done in shown]
-    texts += [ws.read(f".bzconf/{name}") for name in ("bazelrc", "config.log", "stamp", "last-run.json")]
+    texts += [
+        ws.read(f".bzconf/{name}") for name in ("bazelrc", "config.log", "stamp", "last-run.json")
+    ]
     for secret in ("s3cr", base64.b64encode(b"ci:s3cr@t").decode()):
         assert not [text for text in texts if secret in text]
     for name in ("answers.yaml", "credential-helper"):

@@ -56,7 +56,11 @@ def test_condas_gcc_builds(bws, gcc_14):
 def test_the_last_sanitizer_wins(bws, cc):
     bws.write(WHO)
     bws.bzconf("--no-cuda", "--cc", cc)
-    for configs, runtime in ((("asan", "tsan"), ["tsan"]), (("ubsan",), ["ubsan"]), (("asan", "nosan"), [])):
+    for configs, runtime in (
+        (("asan", "tsan"), ["tsan"]),
+        (("ubsan",), ["ubsan"]),
+        (("asan", "nosan"), []),
+    ):
         bws.bazel("build", "//:who", *(f"--config={name}" for name in configs))
         symbols = bws.run("nm", "bazel-bin/_objs/who/who.pic.o").stdout
         assert [name for name in ("asan", "tsan", "ubsan") if f"__{name}_" in symbols] == runtime
@@ -81,4 +85,7 @@ def test_an_include_path_outside_the_workspace_is_refused_as_bazel_would(bws):
     bws.write(WHO)
     assert "outside the workspace" in bws.bzconf("--no-cuda", "--copt=-I/opt/x", code=1).stderr
     bws.bzconf("--no-cuda")
-    assert "outside of the execution root" in bws.bazel("build", "//:who", "--copt=-I/opt/x", code=1).stderr
+    assert (
+        "outside of the execution root"
+        in bws.bazel("build", "//:who", "--copt=-I/opt/x", code=1).stderr
+    )

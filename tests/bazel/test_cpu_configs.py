@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+
 from machines import describe
 
 MACROS = {

@@ -3,16 +3,18 @@
 import re
 
 import pytest
-from machines import describe
 
 from devenv import packages
+from machines import describe
 
 SAME_AS_ANOTHER = {"avx_linux", "cuda", "gcc", "nosan", "short_logs", "verbose_logs"}
 LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
 
 
 def embedded(ws):
-    listing = ws.run(packages.conda("cuobjdump") / "bin/cuobjdump", "-lelf", "-lptx", LIBRARY).stdout
+    listing = ws.run(
+        packages.conda("cuobjdump") / "bin/cuobjdump", "-lelf", "-lptx", LIBRARY
+    ).stdout
     return [sorted(re.findall(rf"sm_(\w+)\.{kind}", listing)) for kind in ("cubin", "ptx")]
 
 
@@ -24,7 +26,9 @@ def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13
     tested = ws.bazel("test", "//...").stdout
     assert "saxpy_test" in tested and "gpu_test" not in tested
     assert embedded(ws) == [["80", "86", "90a"], ["86", "89"]]
-    assert re.fullmatch(r"(CPU \(.+\)|GPU): 12 24 36\n", ws.run("bazel-bin/examples/cuda/saxpy").stdout)
+    assert re.fullmatch(
+        r"(CPU \(.+\)|GPU): 12 24 36\n", ws.run("bazel-bin/examples/cuda/saxpy").stdout
+    )
     assert "without CUDA" in ws.bazel("run", "--config=nocuda", "//examples/cuda:saxpy").stdout
 
 
@@ -65,7 +69,7 @@ cc_test(name = "test", srcs = ["test.cc"], deps = [":user"])
 """,
         }
     )
-    bws.bzconf("--cuda-path", cuda_13, "--cpu=avx", "--copt=-DTEXT=\"a,b $c'\"")
+    bws.bzconf("--cuda-path", cuda_13, "--cpu=avx", '--copt=-DTEXT="a,b $c\'"')
     assert "1 test passes" in bws.bazel("test", "//:test").stdout
 
 
@@ -103,7 +107,9 @@ def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_1
 
 
 @pytest.mark.parametrize("flavour", ["6", "7"])
-def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(with_bazel, cuda_13, gcc_14, flavour):
+def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(
+    with_bazel, cuda_13, gcc_14, flavour
+):
     ws = with_bazel(flavour)
     ws.add_examples()
     (folder := ws.home / "my tööls").mkdir()

@@ -43,9 +43,13 @@ def project(bws):
 
 def test_run_configures_with_the_last_runs_inputs_and_passes_everything_on(project):
     project.bzconf(CC="gcc-11")
-    project.write({"bzconf.yaml": FILES["bzconf.yaml"].replace("options: {", "options: {added: {}, ")})
+    project.write(
+        {"bzconf.yaml": FILES["bzconf.yaml"].replace("options: {", "options: {added: {}, ")}
+    )
     profile = project.folder / "profile.gz"
-    ran = project.bzconf("run", "-c", "opt", f"--bazel-profile={profile}", "//:main", "--", "--json", "a b", code=9)
+    ran = project.bzconf(
+        "run", "-c", "opt", f"--bazel-profile={profile}", "//:main", "--", "--json", "a b", code=9
+    )
     assert ran.stdout.splitlines()[-1].startswith("[--json][a b]11.")
     assert profile.exists() and "flags:added=false" in project.read(".bzconf/bazelrc")
     project.bzconf("build", "//:absent", code=1)
@@ -57,7 +61,9 @@ def test_profiles_build_as_a_matrix_and_leave_the_saved_configuration(project):
     before = [project.read(name) for name in kept]
     summary = project.folder / "summary.md"
     profiles = [f"--profile={name}" for name in ("old", "bad", "impossible", "fast")]
-    done = project.bzconf("test", *profiles, "--json", "//:main", code=1, GITHUB_STEP_SUMMARY=str(summary))
+    done = project.bzconf(
+        "test", *profiles, "--json", "//:main", code=1, GITHUB_STEP_SUMMARY=str(summary)
+    )
     results = json.loads(done.stdout)["results"]
     assert [r["status"] for r in results] == ["ok", "failed", "configure failed", "ok"]
     assert results[0]["tests"] == {"passed": 1, "failed": 0} and results[1]["failed"] == ["//:main"]
@@ -66,7 +72,11 @@ def test_profiles_build_as_a_matrix_and_leave_the_saved_configuration(project):
     assert [project.read(name) for name in kept] == before
     project.bzconf("--check")
     table = project.bzconf("build", "--profile=old", "--profile=fast", "//:main").stdout
-    assert [line.split()[:2] for line in table.splitlines()] == [["Profile", "Result"], ["old", "ok"], ["fast", "ok"]]
+    assert [line.split()[:2] for line in table.splitlines()] == [
+        ["Profile", "Result"],
+        ["old", "ok"],
+        ["fast", "ok"],
+    ]
 
 
 def test_a_killed_compiler_gets_its_cause_and_fix(project):
@@ -75,16 +85,25 @@ def test_a_killed_compiler_gets_its_cause_and_fix(project):
 
 
 def test_an_unsupported_architecture_gets_its_cause_and_fix(bws, cuda_13):
-    bws.write({"k.cu": "", "BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\n'
-               'cuda_library(name = "k", srcs = ["k.cu"], copts = ["-gencode=arch=compute_70,code=sm_70"])'})
+    bws.write(
+        {
+            "k.cu": "",
+            "BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\n'
+            'cuda_library(name = "k", srcs = ["k.cu"], copts = ["-gencode=arch=compute_70,code=sm_70"])',
+        }
+    )
     bws.bzconf("--cuda-path", cuda_13)
-    assert "does not support the architecture compute_70" in bws.bzconf("build", "//:k", code=1).stderr
+    assert (
+        "does not support the architecture compute_70" in bws.bzconf("build", "//:k", code=1).stderr
+    )
 
 
 def test_a_signal_reaches_bazel(project):
     mark = project.folder / "started"
     argv = [*BZCONF, "build", "//:slow", f"--action_env=MARK={mark}", "--json"]
-    with subprocess.Popen(argv, cwd=project.root, env=project.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        argv, cwd=project.root, env=project.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
         while not mark.exists() and child.poll() is None:
             time.sleep(0.1)
         child.send_signal(signal.SIGINT)

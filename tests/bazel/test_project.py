@@ -10,7 +10,12 @@ from devenv.workspace import CHECKOUT
 
 
 def test_the_example_project_builds_under_each_profile(bws, cuda_13):
-    shutil.copytree(CHECKOUT / "examples/project", bws.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".bzconf", "gen", "bazel-*"))
+    shutil.copytree(
+        CHECKOUT / "examples/project",
+        bws.root,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".bzconf", "gen", "bazel-*"),
+    )
     bws.env["CUDA_HOME"] = str(cuda_13)
     bws.bzconf("generate", "--check")
     said = {}
@@ -30,7 +35,18 @@ def test_the_example_project_builds_under_each_profile(bws, cuda_13):
 @pytest.mark.parametrize("flavour", ["6", "7"])
 def test_text_survives_the_rc_file_starlark_and_c(with_bazel, flavour):
     ws, dice = with_bazel(flavour), random.Random(7)
-    pieces = [*"\"'\\#$%{}()`;,= \t", "??/", "é", "日本", "😀", "%workspace%", "$(X)", "\\n", "--x", "*/"]
+    pieces = [
+        *"\"'\\#$%{}()`;,= \t",
+        "??/",
+        "é",
+        "日本",
+        "😀",
+        "%workspace%",
+        "$(X)",
+        "\\n",
+        "--x",
+        "*/",
+    ]
     texts = ["".join(dice.choices(pieces, k=dice.randint(1, 8))) for _ in range(40)] + ["end\\"]
     options = {f"t{n}": {"type": "string", "default": t, "help": t} for n, t in enumerate(texts)}
     options["pick"] = {"choices": ['a"b\\', "ü #"], "default": "ü #"}

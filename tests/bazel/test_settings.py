@@ -19,7 +19,9 @@ checks:
 NAMES = [*BUILTIN, "logging", "allocator_system", "allocator_jemalloc", "tag", "peers", "have_mman"]
 BUILD = f"""
 genrule(name = "on", outs = ["on.txt"], cmd = "echo" + {
-    " + ".join(f'select({{"//third_party/bzconf:{n}": " {n}", "//conditions:default": ""}})' for n in NAMES)
+    " + ".join(
+        f'select({{"//third_party/bzconf:{n}": " {n}", "//conditions:default": ""}})' for n in NAMES
+    )
 } + " > $@")
 genrule(name = "in_tool", outs = ["in_tool.txt"], tools = [":on"], cmd = "cp $(location :on) $@")
 genrule(name = "best", outs = ["best.txt"], cmd = select({{
@@ -48,8 +50,13 @@ def test_settings_follow_the_plan_the_configs_and_the_command_line(with_bazel, c
     assert matching(ws, target="in_tool") == on - vector | {"optimized"}
     cuda = {name for name in on if name.startswith("cuda")} | {"peers"}
     assert on - matching(ws, "--config=nocuda") == cuda
-    assert matching(ws, "--config=opt", "--config=dbg", "--config=monolithic") - on == {"debug", "monolithic"}
-    changed = matching(ws, f"{FLAGS}:logging=false", f"{FLAGS}:allocator=jemalloc", f"{FLAGS}:tag=x")
+    assert matching(ws, "--config=opt", "--config=dbg", "--config=monolithic") - on == {
+        "debug",
+        "monolithic",
+    }
+    changed = matching(
+        ws, f"{FLAGS}:logging=false", f"{FLAGS}:allocator=jemalloc", f"{FLAGS}:tag=x"
+    )
     assert changed ^ on == {"logging", "allocator_system", "allocator_jemalloc", "tag"}
 
     for config in plan["configs"]:

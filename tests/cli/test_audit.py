@@ -3,9 +3,9 @@ import random
 import zipfile
 
 import pytest
-from machines import describe
 
 from devenv import packages
+from machines import describe
 
 KERNEL = """
 #include <immintrin.h>
@@ -35,11 +35,19 @@ def audit(ws, *arguments, machine="ivybridge", code=0):
 
 @pytest.mark.parametrize(
     "make",
-    ["gcc always.o kernel.o -o x", "gcc -static always.o kernel.o -o x", "gcc -shared kernel.o -o x", "cp kernel.o x", "ar rc x always.o kernel.o"],
+    [
+        "gcc always.o kernel.o -o x",
+        "gcc -static always.o kernel.o -o x",
+        "gcc -shared kernel.o -o x",
+        "cp kernel.o x",
+        "ar rc x always.o kernel.o",
+    ],
 )
 def test_unguarded_code_is_certain_and_its_function_is_named(built, make):
     built.run(*make.split())
-    assert "certain: it uses avx2, which the CPU lacks, in 1 function\n      wide" in audit(built, "x", code=3)
+    assert "certain: it uses avx2, which the CPU lacks, in 1 function\n      wide" in audit(
+        built, "x", code=3
+    )
     audit(built, "x", machine="haswell")
     audit(built, "x", "--allow=wi*")
 
@@ -71,7 +79,7 @@ def test_a_wheels_members_are_named_and_a_pure_one_runs(built):
 
 
 def test_library_versions_and_the_loaders_level_are_held_against_the_machine(ws):
-    ws.write({"a.cc": "#include <filesystem>\nint main() { return std::filesystem::exists(\"a\"); }"})
+    ws.write({"a.cc": '#include <filesystem>\nint main() { return std::filesystem::exists("a"); }'})
     ws.run("g++", "-std=c++17", "a.cc", "-Wl,-z,x86-64-v2")
     said = audit(ws, "a.out", machine=describe(ws, "core2", glibc="2.17", glibcxx="3.4.19"), code=3)
     assert all(words in said for words in ("needs glibc 2.34", "GLIBCXX 3.4.26", "x86-64-v2"))
@@ -79,7 +87,11 @@ def test_library_versions_and_the_loaders_level_are_held_against_the_machine(ws)
 
 
 def test_aarch64_code_is_read_and_is_not_for_x86(ws):
-    ws.write({"a.c": "void add(float* restrict a, float* restrict b, int n) { while (n--) a[n] += b[n]; }"})
+    ws.write(
+        {
+            "a.c": "void add(float* restrict a, float* restrict b, int n) { while (n--) a[n] += b[n]; }"
+        }
+    )
     ws.run("aarch64-linux-gnu-gcc", "-O3", "-march=armv8.2-a+sve", "-shared", "a.c")
     audit(ws, "a.out", machine="v1")
     assert "uses sve" in audit(ws, "a.out", machine="a72", code=3)
@@ -88,25 +100,44 @@ def test_aarch64_code_is_read_and_is_not_for_x86(ws):
 
 @pytest.mark.parametrize(
     ("gpu", "driver", "code", "words"),
-    [("8.9", "12.0", 0, "runs"), ("12.0", "12.9", 0, "gets PTX"), ("12.0", "12.8", 3, "needs the PTX of CUDA 12.9"), ("8.6", "11.8", 3, "driver runs 11.8"), ("7.5", "13.0", 3, "no code for")],
+    [
+        ("8.9", "12.0", 0, "runs"),
+        ("12.0", "12.9", 0, "gets PTX"),
+        ("12.0", "12.8", 3, "needs the PTX of CUDA 12.9"),
+        ("8.6", "11.8", 3, "driver runs 11.8"),
+        ("7.5", "13.0", 3, "no code for"),
+    ],
 )
 def test_gpu_code_is_held_against_the_gpus_and_the_driver(ws, cuda_12_9, gpu, driver, code, words):
     ws.env["CUDA_HOME"] = str(packages.conda("cuobjdump"))
     ws.write({"k.cu": "__global__ void k() {}"})
     ws.run(cuda_12_9 / "bin/nvcc", "-c", "k.cu", "-arch=sm_86")
-    assert words in audit(ws, "k.o", machine=describe(ws, "haswell", [gpu], driver_cuda=driver), code=code)
+    assert words in audit(
+        ws, "k.o", machine=describe(ws, "haswell", [gpu], driver_cuda=driver), code=code
+    )
 
 
 def test_a_truncated_damaged_or_foreign_file_gets_one_line(built):
     built.run("ar", "rc", "lib.a", "kernel.o")
     binary, archive = ((built.root / name).read_bytes() for name in ("always", "lib.a"))
-    for content in (b"", b"MZ\x90", b"PK\x03\x04junk", b"#!/bin/sh", binary[:30], binary[:9000], binary[:-9], archive[:-99]):
+    for content in (
+        b"",
+        b"MZ\x90",
+        b"PK\x03\x04junk",
+        b"#!/bin/sh",
+        binary[:30],
+        binary[:9000],
+        binary[:-9],
+        archive[:-99],
+    ):
         built.write({"bad": content})
         assert len(built.bzconf("audit", "bad", code=2).stderr.splitlines()) == 1
     dice = random.Random(1)
     for _ in range(10):
         damaged = bytearray(binary)
-        for position in dice.choices([*range(16, 64), *range(len(binary) - 2000, len(binary))], k=8):
+        for position in dice.choices(
+            [*range(16, 64), *range(len(binary) - 2000, len(binary))], k=8
+        ):
             damaged[position] = dice.randrange(256)
         built.write({"bad": bytes(damaged)})
         assert built.bzconf("audit", "bad", code=None).returncode in (0, 2, 3)

@@ -3,11 +3,11 @@
 import shutil
 
 import pytest
-from machines import cpuinfo, nvidia_smi, nvml
 
 from bzconf import stamp
 from bzconf.probe import cpu
 from devenv.workspace import CHECKOUT
+from machines import cpuinfo, nvidia_smi, nvml
 
 
 @pytest.fixture
@@ -21,7 +21,15 @@ def counted(cpu_ws):
 
 
 def test_no_compiler_starts_while_nothing_has_changed(counted):
-    for arguments in (["--cpu=avx"], [], ["--check"], ["configure", "--json"], ["--help"], ["--a"], ["explain"]):
+    for arguments in (
+        ["--cpu=avx"],
+        [],
+        ["--check"],
+        ["configure", "--json"],
+        ["--help"],
+        ["--a"],
+        ["explain"],
+    ):
         counted.bzconf(*arguments)
     assert not (counted.folder / "started").exists()
 
@@ -40,7 +48,7 @@ CHANGES = {
     "own-variable": lambda ws: ws.env.update(OLD_A="1"),
     "cc": lambda ws: ws.env.update(CC="clang-14"),
     "gpu": lambda ws: nvidia_smi(ws, "8.6"),
-    "bazel": lambda ws: ws.write({".bazelversion": "6.6.0\n"}),
+    "bazel": lambda ws: ws.write({".bazelversion": "7.7.1\n"}),
     "project-file": lambda ws: ws.write({"bzconf.yaml": ""}),
     "bazelrc": lambda ws: ws.write({".bazelrc": ""}),
     "answers": lambda ws: ws.write({".bzconf/answers.yaml": "version: 1"}),

@@ -1,13 +1,13 @@
 """Choosing among compilers and toolkits, on a machine that has only what each test gives it."""
 
 import pytest
-from machines import cpuinfo, nvidia_smi
 
 from bzconf import configure, stages
 from bzconf.answers.resolve import Inputs
 from bzconf.errors import Impossible
 from bzconf.probe.host import Host
 from bzconf.probe.prober import Prober
+from machines import cpuinfo, nvidia_smi
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def machine(ws):
             (ws.home / f"opt/cuda-{toolkit.name}").symlink_to(toolkit)
         host = Host({"PATH": str(ws.bin)}, root=ws.home)
         inputs = Inputs(ws.root, host.env, {k.replace("_", "-"): str(v) for k, v in flags.items()})
-        return stages.run(inputs, Prober(host, ws.root), lambda r: configure.make_prover(host, r), None).plan
+        return stages.run(
+            inputs, Prober(host, ws.root), lambda r: configure.make_prover(host, r), None
+        ).plan
 
     return plan
 
@@ -34,7 +36,9 @@ def machine(ws):
 GCC = {"gcc": "/usr/bin/gcc-12"}
 
 
-def test_an_older_gcc_is_used_for_the_only_toolkit_that_supports_the_gpu(ws, machine, gcc_14, cuda_12_4, cuda_13):
+def test_an_older_gcc_is_used_for_the_only_toolkit_that_supports_the_gpu(
+    ws, machine, gcc_14, cuda_12_4, cuda_13
+):
     nvidia_smi(ws, "7.0")
     plan = machine({"gcc": gcc_14, "gcc-11": "/usr/bin/gcc-11"}, [cuda_12_4, cuda_13])
     assert plan.selection.compiler.version.major <= 13
@@ -43,13 +47,15 @@ def test_an_older_gcc_is_used_for_the_only_toolkit_that_supports_the_gpu(ws, mac
     remarks = {decision.name: " ".join(decision.remarks) for decision in plan.decisions}
     assert "CUDA 13.0 cannot build for compute capability 7.0" in remarks["cuda-path"]
 
-    with pytest.raises(Impossible, match="too new for CUDA 12.4") as refusal:
+    with pytest.raises(Impossible, match=r"too new for CUDA 12\.4") as refusal:
         machine(cc=gcc_14, cuda="yes")
     assert refusal.value.fix.startswith(f"pass --cc {plan.selection.compiler.path} ")
 
 
 def test_cuda_13_refuses_volta_and_names_a_toolkit_that_has_it(machine, cuda_12_9, cuda_13):
-    with pytest.raises(Impossible, match="CUDA 13.0 cannot build for compute capability 7.0") as refusal:
+    with pytest.raises(
+        Impossible, match=r"CUDA 13\.0 cannot build for compute capability 7\.0"
+    ) as refusal:
         machine(GCC, [cuda_12_9], cuda_path=cuda_13, cuda_archs="7.0")
     assert f"--cuda-path {cuda_12_9}" in refusal.value.fix
     assert refusal.value.details == ("It supports 7.5 to 12.1.",)
@@ -83,12 +89,15 @@ def test_a_toolkit_alone_is_offered_for_its_oldest_allowed_architecture(ws, mach
     assert plan.to_json()["cuda"] is None and "cuda" in plan.configs
     assert str(plan.selection.cuda.archs) == "8.0"
     assert "no clang" in plan.left_out["cuda_clang"] and "no clang" in plan.left_out["clang"]
-    with pytest.raises(Impossible, match="requires compute capability >=8.0, not 7.5"):
+    with pytest.raises(Impossible, match=r"requires compute capability >=8\.0, not 7\.5"):
         machine(cuda_archs="7.5")
 
 
 def test_a_compiler_that_fails_its_proof_gives_way_unless_it_was_stated(ws, machine):
-    ws.script("gcc", 'case "$*" in *-lm) echo "ld: cannot find crt1.o" >&2; exit 1;; esac; exec /usr/bin/gcc-12 "$@"')
+    ws.script(
+        "gcc",
+        'case "$*" in *-lm) echo "ld: cannot find crt1.o" >&2; exit 1;; esac; exec /usr/bin/gcc-12 "$@"',
+    )
     plan = machine({"gcc-11": "/usr/bin/gcc-11"})
     assert plan.selection.compiler.version.major == 11 and "cannot link" in plan.warnings[0]
     with pytest.raises(Impossible, match="cannot link") as refusal:
@@ -97,14 +106,21 @@ def test_a_compiler_that_fails_its_proof_gives_way_unless_it_was_stated(ws, mach
 
 
 def test_a_c_compiler_without_its_cxx_half_is_named_as_that(ws, machine):
-    ws.script("gcc", "echo \"gcc: fatal error: cannot execute 'cc1plus': execvp: No such file\" >&2; exit 1")
+    ws.script(
+        "gcc",
+        "echo \"gcc: fatal error: cannot execute 'cc1plus': execvp: No such file\" >&2; exit 1",
+    )
     with pytest.raises(Impossible, match="no working") as refusal:
         machine()
     assert "compiles C but not C++" in refusal.value.details[0]
 
 
 def test_requirements_and_flags_steer_the_choice(ws, machine):
-    programs = {"gcc": "/usr/bin/gcc-11", "gcc-12": "/usr/bin/gcc-12", "clang-14": "/usr/bin/clang-14"}
+    programs = {
+        "gcc": "/usr/bin/gcc-11",
+        "gcc-12": "/usr/bin/gcc-12",
+        "clang-14": "/usr/bin/clang-14",
+    }
     assert machine(programs).selection.compiler.version.major == 11
     assert machine(copt="-Wthread-safety").selection.compiler.family == "clang"
     ws.write({"bzconf.yaml": "requires: {gcc: '>=12', clang: '>=16'}"})

@@ -15,7 +15,10 @@ def add(ws, lines):
 
 
 def test_a_sound_workspace_has_no_findings(configured):
-    add(configured, "build --copt=-O2 --jobs=3\nbuild:mine --config=avx2 --jobs=9\ncommon --jobs=1\n")
+    add(
+        configured,
+        "build --copt=-O2 --jobs=3\nbuild:mine --config=avx2 --jobs=9\ncommon --jobs=1\n",
+    )
     assert "No problems" in configured.bzconf("doctor").stdout
 
 
@@ -24,11 +27,20 @@ def test_a_sound_workspace_has_no_findings(configured):
     [
         ("\nbuild --jobs 9", "more.rc:2 sets --jobs=9, which overrides --jobs=3"),
         ("build --repo_env CC=clang", "overrides --repo_env=CC=/usr/bin/gcc-11"),
-        ("build:a --config=b\nbuild:b --copt=-march=haswell\nbuild --config=a", "more.rc:2 sets --copt=-march=haswell"),
-        ("build --enable_platform_specific_config\nbuild:linux --copt=-mavx2", "more.rc:2 sets --copt=-mavx2"),
+        (
+            "build:a --config=b\nbuild:b --copt=-march=haswell\nbuild --config=a",
+            "more.rc:2 sets --copt=-march=haswell",
+        ),
+        (
+            "build --enable_platform_specific_config\nbuild:linux --copt=-mavx2",
+            "more.rc:2 sets --copt=-mavx2",
+        ),
         ("build --config=avx2", "more.rc:1 sets --config=avx2"),
         ("test --config=ci", "--config=ci, which nothing defines"),
-        ("build:ci --remote_cache=grpc://127.0.0.1\nbuild:fast --copt=-march=native", "-march=native beside a shared cache"),
+        (
+            "build:ci --remote_cache=grpc://127.0.0.1\nbuild:fast --copt=-march=native",
+            "-march=native beside a shared cache",
+        ),
     ],
 )
 def test_the_projects_own_lines_are_checked_by_all_three_commands(configured, lines, words):

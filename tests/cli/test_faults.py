@@ -82,16 +82,23 @@ def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter
 def test_runs_at_once_take_turns(cpu_ws):
     cpu_ws.write(PROJECT)
     flags = ("--cpu=avx", "--jobs=5", "--copt=-DX")
-    runs = [subprocess.Popen([*BZCONF, flag], cwd=cpu_ws.root, env=cpu_ws.env, stdin=subprocess.DEVNULL) for flag in flags]
+    runs = [
+        subprocess.Popen([*BZCONF, flag], cwd=cpu_ws.root, env=cpu_ws.env, stdin=subprocess.DEVNULL)
+        for flag in flags
+    ]
     assert [run.wait() for run in runs] == [0, 0, 0]
-    assert all(words in cpu_ws.read(".bzconf/bazelrc") for words in ("CPU avx:", "--jobs=5", "--copt=-DX"))
+    assert all(
+        words in cpu_ws.read(".bzconf/bazelrc") for words in ("CPU avx:", "--jobs=5", "--copt=-DX")
+    )
     cpu_ws.bzconf("--check")
 
 
 def test_compilers_that_hang_flood_or_babble_are_passed_over(cpu_ws):
     cpu_ws.script("gcc-97", "sleep 600")
     cpu_ws.script("gcc-98", "head -c 50000000 /dev/urandom; head -c 5000000 /dev/urandom >&2")
-    cpu_ws.script("gcc-99", "printf 'bzconf_version \\377 1\\nTarget: \\376\\n \"a -cc1 ' | tee /dev/stderr")
+    cpu_ws.script(
+        "gcc-99", "printf 'bzconf_version \\377 1\\nTarget: \\376\\n \"a -cc1 ' | tee /dev/stderr"
+    )
     cpu_ws.script("bazel", "printf 'bazel \\377'")
     assert cpu_ws.plan()["cc"]["path"] == "/usr/bin/gcc"
     assert "gave no answer" in cpu_ws.read(".bzconf/config.log")
@@ -101,12 +108,19 @@ def test_compilers_that_hang_flood_or_babble_are_passed_over(cpu_ws):
 def test_a_damaged_cache_is_rebuilt(cpu_ws, damage):
     cpu_ws.bzconf()
     before = cpu_ws.read(".bzconf/bazelrc")
-    cpu_ws.write({f".bzconf/{name}": damage for name in ("cache", "stamp", "last-run.json", "journal", "bazelrc")})
+    cpu_ws.write(
+        {
+            f".bzconf/{name}": damage
+            for name in ("cache", "stamp", "last-run.json", "journal", "bazelrc")
+        }
+    )
     cpu_ws.bzconf()
     assert cpu_ws.read(".bzconf/bazelrc") == before
 
 
-@pytest.mark.parametrize("text", ["version: 1\nanswers: [", "answers: {cpu: avx}", "version: 1\nanswers: {cpuu: x}"])
+@pytest.mark.parametrize(
+    "text", ["version: 1\nanswers: [", "answers: {cpu: avx}", "version: 1\nanswers: {cpuu: x}"]
+)
 def test_damaged_answers_are_reported_and_kept(cpu_ws, text):
     cpu_ws.write({".bzconf/answers.yaml": text})
     said = cpu_ws.bzconf(code=2).stderr
@@ -142,7 +156,9 @@ def test_no_home_and_the_c_locale_work(cpu_ws):
 
 
 @pytest.mark.parametrize("value", ["a\nb", os.fsdecode(b"\xff"), "x" * 5000, "'", "/", " "])
-@pytest.mark.parametrize("flag", ["--cc", "--cpu", "--cuda-path", "--copt", "--machine", "--remote-cache", "--workspace"])
+@pytest.mark.parametrize(
+    "flag", ["--cc", "--cpu", "--cuda-path", "--copt", "--machine", "--remote-cache", "--workspace"]
+)
 def test_odd_values_get_a_message(ws, flag, value):
     done = ws.bzconf(f"{flag}={value}", "--dry-run", code=None, BZCONF_CUDA="0", BZCONF_CC="gcc")
     assert "Fix: " in done.stderr if done.returncode else "Would write" in done.stdout

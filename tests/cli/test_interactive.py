@@ -1,14 +1,22 @@
 """The questions, through a real terminal."""
 
 import pexpect
-from machines import nvidia_smi
 
 from devenv.workspace import BZCONF
+from machines import nvidia_smi
 
 
 def start(ws, *arguments, **env):
     argv = [*BZCONF, *map(str, arguments)]
-    return pexpect.spawn(argv[0], argv[1:], cwd=ws.root, env=ws.env | env, encoding="utf-8", timeout=120, dimensions=(24, 80))
+    return pexpect.spawn(
+        argv[0],
+        argv[1:],
+        cwd=ws.root,
+        env=ws.env | env,
+        encoding="utf-8",
+        timeout=120,
+        dimensions=(24, 80),
+    )
 
 
 def answer(child, prompt, reply=""):
@@ -28,13 +36,22 @@ def finish(child):
 
 def test_a_wrong_answer_gets_its_reason_and_only_typed_answers_are_saved(ws, cuda_13):
     nvidia_smi(ws, "8.6")
-    ws.write({"bzconf.yaml": "options: {level: {type: int, when: logging}, logging: {}, hidden: {prompt: no}}"})
+    ws.write(
+        {
+            "bzconf.yaml": "options: {level: {type: int, when: logging}, logging: {}, hidden: {prompt: no}}"
+        }
+    )
     child = start(ws, "--cuda-path", cuda_13, "--cuda-compiler=nvcc")
-    assert "Test GPU, compute capability 8.6" in answer(child, "Compiler [/usr/bin/gcc", "/bin/true")
+    assert "Test GPU, compute capability 8.6" in answer(
+        child, "Compiler [/usr/bin/gcc", "/bin/true"
+    )
     assert "is not gcc" in answer(child, "Compiler [")
     answer(child, "CPU level [", "avx")
     explanation = answer(child, "Compute capabilities [8.6", "8,6")
-    assert all(words in explanation for words in ("x.y", "compute_xy", "sm_xy", "build time", "binary size"))
+    assert all(
+        words in explanation
+        for words in ("x.y", "compute_xy", "sm_xy", "build time", "binary size")
+    )
     assert "write 8.6" in answer(child, "Compute capabilities [", "7.0")
     assert "It supports 7.5 to 12.1" in answer(child, "Compute capabilities [", "sm_80")
     answer(child, "logging? [y/N", "y")
@@ -72,7 +89,9 @@ def test_ci_and_no_input_never_ask_and_no_color_holds(cpu_ws):
 
 
 def test_tensorflows_questions_are_asked_and_checked(ws):
-    child = start(ws, "tensorflow", TF_NEED_ROCM="0", CC_OPT_FLAGS="-O2", TF_SET_ANDROID_WORKSPACE="0")
+    child = start(
+        ws, "tensorflow", TF_NEED_ROCM="0", CC_OPT_FLAGS="-O2", TF_SET_ANDROID_WORKSPACE="0"
+    )
     answer(child, "Python [")
     answer(child, "Build with CUDA? [y/N", "y")
     answer(child, "CUDA release", "13.0.0")

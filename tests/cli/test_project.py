@@ -18,10 +18,20 @@ def test_options_become_flags_help_and_rc_lines(cpu_ws):
     ws = cpu_ws
     ws.write({"bzconf.yaml": OPTIONS})
     assert "Bend the rules" in ws.bzconf("--help").stdout
-    assert ws.plan()["options"] == {"fast_math": False, "store": "ram", "store_dir": None, "peers": False, "broken": False}
+    assert ws.plan()["options"] == {
+        "fast_math": False,
+        "store": "ram",
+        "store_dir": None,
+        "peers": False,
+        "broken": False,
+    }
     ws.bzconf("--fast_math", "--store=DISK", "--store-dir", "a b")
     rc = ws.read(".bzconf/bazelrc")
-    assert "--copt=-ffast-math" in rc and "store=disk" in rc and f'test "--test_env=DIR={ws.root}/a b"' in rc
+    assert (
+        "--copt=-ffast-math" in rc
+        and "store=disk" in rc
+        and f'test "--test_env=DIR={ws.root}/a b"' in rc
+    )
     assert "needs store_disk" in ws.bzconf("--store=ram").stderr
     assert "DIR=" not in ws.read(".bzconf/bazelrc")
 
@@ -48,18 +58,31 @@ CHECKS = {
     "symbol": ({"header": "string.h", "symbol": "strchr"}, {"header": "stdio.h", "symbol": "nope"}),
     "macro": ({"header": "errno.h", "symbol": "EINVAL"}, {"header": "zlib.h", "symbol": "deflate"}),
     "constant": ({"header": "sys/socket.h", "symbol": "sockaddr"}, {"symbol": "not_in_libc"}),
-    "template": ({"header": "utility", "symbol": "std::move"}, {"header": "utility", "symbol": "std::mope"}),
-    "c": ({"header": "math.h", "symbol": "cos", "language": "c"}, {"compiles": "class A {};", "language": "c"}),
+    "template": (
+        {"header": "utility", "symbol": "std::move"},
+        {"header": "utility", "symbol": "std::mope"},
+    ),
+    "c": (
+        {"header": "math.h", "symbol": "cos", "language": "c"},
+        {"compiles": "class A {};", "language": "c"},
+    ),
     "library": ({"symbol": "deflate", "library": "z"}, {"library": "absent"}),
     "flag": ({"flag": "-Wno-shadow"}, {"flag": "-Wno-such-warning"}),
     "package": ({"pkg-config": "zlib >= 1"}, {"pkg-config": "zlib >= 99"}),
-    "snippet": ({"compiles": "int main() { return __builtin_popcount(1); }"}, {"compiles": "int x = y;"}),
+    "snippet": (
+        {"compiles": "int main() { return __builtin_popcount(1); }"},
+        {"compiles": "int x = y;"},
+    ),
 }
 
 
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 def test_each_kind_of_check_tells_yes_from_no(cpu_ws, cc):
-    checks = {f"{word}_{name}": spec for name, pair in CHECKS.items() for word, spec in zip(("yes", "no"), pair, strict=True)}
+    checks = {
+        f"{word}_{name}": spec
+        for name, pair in CHECKS.items()
+        for word, spec in zip(("yes", "no"), pair, strict=True)
+    }
     cpu_ws.write({"bzconf.yaml": json.dumps({"checks": checks})})
     assert cpu_ws.plan("--cc", cc)["checks"] == {name: name.startswith("yes") for name in checks}
 
@@ -67,9 +90,15 @@ def test_each_kind_of_check_tells_yes_from_no(cpu_ws, cc):
 def test_checks_follow_the_compiler_config_and_a_required_one_must_hold(cpu_ws):
     cpu_ws.write({"bzconf.yaml": "checks: {safety: {flag: -Wthread-safety}}"})
     assert cpu_ws.plan("--cc=gcc")["checks"] == {"safety": False}
-    (clang,) = (line for line in cpu_ws.read(".bzconf/bazelrc").splitlines() if line.startswith("build:clang"))
+    (clang,) = (
+        line
+        for line in cpu_ws.read(".bzconf/bazelrc").splitlines()
+        if line.startswith("build:clang")
+    )
     assert "_check_safety=true" in clang
-    cpu_ws.write({"bzconf.yaml": "checks: {it: {header: absent.h, required: yes, help: Install it.}}"})
+    cpu_ws.write(
+        {"bzconf.yaml": "checks: {it: {header: absent.h, required: yes, help: Install it.}}"}
+    )
     said = cpu_ws.bzconf(code=1).stderr
     assert "absent.h: No such file" in said and "Fix: Install it." in said
 

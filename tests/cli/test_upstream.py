@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from machines import nvidia_smi
-from upstream_cases import RC_FILES, final_options, prepare
 
 from bzconf.rcfile import syntax
+from machines import nvidia_smi
+from upstream_cases import RC_FILES, final_options, prepare
 
 DATA = Path(__file__).parents[1] / "data/upstream"
 CASES = {name: yaml.safe_load((DATA / f"{name}.yaml").read_text()) for name in RC_FILES}
@@ -22,7 +22,11 @@ CUDA = {
     "xla": ["--backend=cuda", "--cuda_compiler=clang"],
     "jax": ["--wheels=jax-cuda-plugin"],
 }
-FLAGS = {"tensorflow": "--opt_flags=", "xla": "--compiler_options=", "jax": "--bazel_options=--copt="}
+FLAGS = {
+    "tensorflow": "--opt_flags=",
+    "xla": "--compiler_options=",
+    "jax": "--bazel_options=--copt=",
+}
 
 
 def checkout(ws, name):
@@ -43,7 +47,9 @@ def test_bazel_ends_up_with_the_originals_options(ws, cuda_12_9, name, case):
         for head, flags in recorded["options"].items()
         for flag in flags
     )
-    theirs, ours = (final_options(ws.root, name, text) for text in (original, ws.read(RC_FILES[name])))
+    theirs, ours = (
+        final_options(ws.root, name, text) for text in (original, ws.read(RC_FILES[name]))
+    )
     found = tuple({flag for _, flag in only} for only in (theirs - ours, ours - theirs))
     assert found == DIFFERENCES.get(case, (set(), set()))
 
@@ -60,17 +66,26 @@ def test_the_capabilities_that_were_asked_for_reach_a_repository_rule(with_bazel
         }
     )
     for asked, expected in (("12.0,8.6", "sm_86,compute_120"), ("sm_80", "sm_80")):
-        ws.bzconf(name, *CUDA[name], "--cuda_version=12.9.1", f"--cuda_compute_capabilities={asked}")
+        ws.bzconf(
+            name, *CUDA[name], "--cuda_version=12.9.1", f"--cuda_compute_capabilities={asked}"
+        )
         ws.bazel("build", "@cuda//:value")
         assert (ws.folder / "output/external/cuda/value").read_text() == expected
 
 
 @pytest.mark.parametrize(
     ("asked", "written"),
-    [("86", "compute_86"), ("8.6+PTX;9.0", "compute_86,compute_90"), ("Ampere", "sm_80,compute_86"), ("8.0;8.6", "sm_80,compute_86")],
+    [
+        ("86", "compute_86"),
+        ("8.6+PTX;9.0", "compute_86,compute_90"),
+        ("Ampere", "sm_80,compute_86"),
+        ("8.0;8.6", "sm_80,compute_86"),
+    ],
 )
 def test_every_spelling_works_under_the_older_variable(ws, asked, written):
-    checkout(ws, "tensorflow").bzconf("tensorflow", TF_NEED_CUDA="1", TF_CUDA_COMPUTE_CAPABILITIES=asked)
+    checkout(ws, "tensorflow").bzconf(
+        "tensorflow", TF_NEED_CUDA="1", TF_CUDA_COMPUTE_CAPABILITIES=asked
+    )
     assert f"\nbuild {CAPABILITIES}{written}\n" in ws.read(".tf_configure.bazelrc")
 
 
@@ -85,7 +100,10 @@ def test_what_cannot_build_is_refused_and_the_old_file_is_kept(ws, name):
     ):
         assert words in ws.bzconf(name, *CUDA[name], *flags, code=1).stderr
     assert ws.read(RC_FILES[name]) == "old"
-    assert "newer than bzconf's table" in ws.bzconf(name, *CUDA[name], "--cuda_version=15.0.0", "--cuda-archs=15.0").stderr
+    assert (
+        "newer than bzconf's table"
+        in ws.bzconf(name, *CUDA[name], "--cuda_version=15.0.0", "--cuda-archs=15.0").stderr
+    )
 
 
 @pytest.mark.parametrize("name", RC_FILES)
@@ -96,9 +114,16 @@ def test_answers_are_remembered_and_only_untracked_files_are_written(ws, name):
     ws.bzconf(name, "--check", code=3)
     ws.bzconf(name, "--cpu", "avx2")
     ws.bzconf(name, "--check")
-    assert "from the saved answers\n    build --copt=-march=x86-64-v3" in ws.bzconf("explain", "cpu").stdout
+    assert (
+        "from the saved answers\n    build --copt=-march=x86-64-v3"
+        in ws.bzconf("explain", "cpu").stdout
+    )
     assert all(path.read_bytes() == content for path, content in before.items())
-    assert {path.name for path in set(ws.root.iterdir()) - set(before)} <= {RC_FILES[name], ".bzconf", "tools"}
+    assert {path.name for path in set(ws.root.iterdir()) - set(before)} <= {
+        RC_FILES[name],
+        ".bzconf",
+        "tools",
+    }
 
 
 def test_gpus_are_detected_and_a_broken_driver_is_quoted(ws):
@@ -115,14 +140,25 @@ def test_gpus_are_detected_and_a_broken_driver_is_quoted(ws):
 def test_a_ccache_symlink_and_a_path_with_a_space_work(ws):
     (ws.bin / "clang-19").symlink_to("/usr/bin/ccache")
     python = ws.script("my $python/python", 'exec python3 "$@"')
-    checkout(ws, "tensorflow").bzconf("tensorflow", CLANG_COMPILER_PATH=str(ws.bin / "clang-19"), PYTHON_BIN_PATH=str(python))
+    checkout(ws, "tensorflow").bzconf(
+        "tensorflow", CLANG_COMPILER_PATH=str(ws.bin / "clang-19"), PYTHON_BIN_PATH=str(python)
+    )
     flags = [word for _, words in syntax.lines(ws.read(".tf_configure.bazelrc")) for word in words]
     assert {"--repo_env=CC=/usr/lib/llvm-19/bin/clang", f"--python_path={python}"} <= set(flags)
-    assert ws.run("sh", "-c", '. tools/python_bin_path.sh; echo "$PYTHON_BIN_PATH"').stdout == f"{python}\n"
+    assert (
+        ws.run("sh", "-c", '. tools/python_bin_path.sh; echo "$PYTHON_BIN_PATH"').stdout
+        == f"{python}\n"
+    )
 
 
 def test_no_input_is_ignored(ws):
     assert "TF_NEED_TENSORRT" in ws.bzconf("tensorflow", TF_NEED_TENSORRT="1", code=1).stderr
     assert "--gcc_path" in ws.bzconf("jax", "--gcc_path=gcc", code=1).stderr
-    assert "HERMETIC_CUDA_VERSION) is not used" in ws.bzconf("tensorflow", HERMETIC_CUDA_VERSION="12.5.1").stderr
-    assert "--editable has no effect" in ws.bzconf("jax", "build", "--configure_only", "--editable").stderr
+    assert (
+        "HERMETIC_CUDA_VERSION) is not used"
+        in ws.bzconf("tensorflow", HERMETIC_CUDA_VERSION="12.5.1").stderr
+    )
+    assert (
+        "--editable has no effect"
+        in ws.bzconf("jax", "build", "--configure_only", "--editable").stderr
+    )

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from machines import X86, cpuinfo
 
 from bzconf.model.cpu import X86_FEATURES, settings_of
 from bzconf.probe import cpu
 from bzconf.probe.host import Host
+from machines import X86, cpuinfo
 
 APPLE_SILICON = """hw.optional.arm.FEAT_LSE: 1
 hw.optional.arm.FEAT_BF16: 0
@@ -29,7 +29,12 @@ machdep.cpu.extfeatures: EM64T LAHF LZCNT
         (cpuinfo("masked"), "x86_64", "avx", "sse4_2 avx fma"),
         (cpuinfo("skylake"), "x86_64", "avx512", "sse4_2 avx avx2 fma avx512"),
         (cpuinfo("skylake", "haswell"), "x86_64", "avx2", "sse4_2 avx avx2 fma"),
-        (cpuinfo("haswell").replace(" xsave ", "\n  xsave "), "x86_64", "avx2", "sse4_2 avx avx2 fma"),
+        (
+            cpuinfo("haswell").replace(" xsave ", "\n  xsave "),
+            "x86_64",
+            "avx2",
+            "sse4_2 avx avx2 fma",
+        ),
         (f"Architecture: x86_64\n  Flags:   {X86['ivybridge']}\n", "x86_64", "avx", "sse4_2 avx"),
         (cpuinfo("a72"), "aarch64", "baseline", "neon"),
         (cpuinfo("v1"), "aarch64", "baseline", "neon sve"),
@@ -57,7 +62,12 @@ def test_no_feature_is_usable_that_a_core_lacks_or_that_needs_a_masked_one(cores
     assert all(set(X86_FEATURES[name].needs.split()) <= usable for name in usable)
 
 
-@given(st.lists(st.sampled_from(["flags", "cpu", "Features", ":", "\n", " ", "POWER", "9", "avx"]) | st.text()))
+@given(
+    st.lists(
+        st.sampled_from(["flags", "cpu", "Features", ":", "\n", " ", "POWER", "9", "avx"])
+        | st.text()
+    )
+)
 def test_any_text_describes_a_known_family_or_nothing(pieces):
     found = cpu.parse("".join(pieces))
     assert found is None or found.family in ("x86_64", "aarch64", "ppc64le")

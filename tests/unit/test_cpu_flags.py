@@ -2,7 +2,6 @@
 
 import archspec.cpu
 import pytest
-from machines import cpuinfo
 
 from bzconf.answers.builtin import OPTIONS
 from bzconf.answers.sheet import Answer, Origin, Sheet
@@ -16,6 +15,7 @@ from bzconf.probe.host import Host
 from bzconf.probe.prober import Prober
 from bzconf.prove.prover import Prover
 from bzconf.prove.runner import Runner
+from machines import cpuinfo
 
 ENV = {"PATH": "/usr/bin:/bin"}
 PROBER = Prober(Host(ENV), None)
@@ -37,7 +37,12 @@ def proved(chosen, compiler):
 
 @pytest.mark.parametrize(
     ("name", "family"),
-    [("gcc-11", "x86_64"), ("clang-14", "x86_64"), ("clang-19", "x86_64"), ("aarch64-linux-gnu-gcc", "aarch64")],
+    [
+        ("gcc-11", "x86_64"),
+        ("clang-14", "x86_64"),
+        ("clang-19", "x86_64"),
+        ("aarch64-linux-gnu-gcc", "aarch64"),
+    ],
 )
 def test_every_named_cpu_compiles_with_the_macros_that_its_settings_promise(name, family):
     compiler = PROBER.compiler(name)
@@ -67,5 +72,12 @@ def test_power_is_named_by_its_generation():
     clang = PROBER.compiler("clang-19")
     spelled = cpu_flags.spell(target("native", "cpu : POWER10\n", "cpu : POWER9\n"), clang)
     flags = BuildFlags(("--target=powerpc64le-linux-gnu", *spelled.flags))
-    assert spelled.flags == ("-mcpu=power9",) and PROVER.variant(clang, flags, frozenset(), link=False).ok
-    assert cpu_flags.llvm(spelled, "linux") == {"triple": "powerpc64le-unknown-linux-gnu", "cpu": "pwr9", "features": ""}
+    assert (
+        spelled.flags == ("-mcpu=power9",)
+        and PROVER.variant(clang, flags, frozenset(), link=False).ok
+    )
+    assert cpu_flags.llvm(spelled, "linux") == {
+        "triple": "powerpc64le-unknown-linux-gnu",
+        "cpu": "pwr9",
+        "features": "",
+    }

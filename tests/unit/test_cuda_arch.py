@@ -45,7 +45,15 @@ def test_native_is_every_gpu_with_ptx_for_the_newest():
 
 @pytest.mark.parametrize(
     ("text", "fix"),
-    [("8,6", "8.6"), ("7.5, 12,0", "12.0"), ("8", "8.0"), ("12", "12.0"), ("8.60", "sm_86"), (" ;", "8.6"), ("٨.٦", "sm_86")],
+    [
+        ("8,6", "8.6"),
+        ("7.5, 12,0", "12.0"),
+        ("8", "8.0"),
+        ("12", "12.0"),
+        ("8.60", "sm_86"),
+        (" ;", "8.6"),
+        ("٨.٦", "sm_86"),
+    ],
 )
 def test_a_malformed_list_names_its_fix(text, fix):
     with pytest.raises(Malformed) as error:
@@ -74,7 +82,9 @@ def test_keywords_and_the_hermetic_table_agree_with_nvcc(request, ws, fixture):
     toolkit = cuda.at(Host(ws.env), str(request.getfixturevalue(fixture)))
     plain = [arch for arch in toolkit.archs if not arch.suffix]
     for word in ("all", "all-major"):
-        steps = ws.run(toolkit.nvcc, "--dryrun", f"-arch={word}", "-c", "-x", "cu", "/dev/null").stderr
+        steps = ws.run(
+            toolkit.nvcc, "--dryrun", f"-arch={word}", "-c", "-x", "cu", "/dev/null"
+        ).stderr
         ours = expand(parse_archs(word), plain, [], "").sass
         assert set(map(str, ours)) == set(re.findall(r"kind=elf,sm=(\d+)", steps))
     listed = RELEASES[max(release for release in RELEASES if release <= toolkit.version)]

@@ -40,7 +40,10 @@ def test_compilers_are_found_on_path_in_conda_and_in_distribution_folders(ws, gc
     assert not facts.broken_compilers
 
 
-@pytest.mark.parametrize("stated", ["cc", "g++", "c++", "ccache gcc", "/usr/bin/ccache /usr/bin/g++", "/usr/lib/ccache/cc"])
+@pytest.mark.parametrize(
+    "stated",
+    ["cc", "g++", "c++", "ccache gcc", "/usr/bin/ccache /usr/bin/g++", "/usr/lib/ccache/cc"],
+)
 def test_other_names_lead_to_the_real_c_driver(ws, stated):
     found = prober(ws, PATH="/usr/lib/ccache:/usr/bin").compiler(stated)
     assert found.path == "/usr/bin/gcc"

@@ -1,8 +1,8 @@
 import pytest
-from machines import nvidia_smi, nvml
 
 from bzconf.probe import gpus
 from bzconf.probe.host import Host
+from machines import nvidia_smi, nvml
 
 
 def detect(ws, **env):
@@ -23,11 +23,20 @@ def test_nvml_is_asked_first(ws):
 
 @pytest.mark.parametrize(
     ("visible", "expected"),
-    [("1", ["9.0"]), ("2, 0", ["7.5", "8.6"]), ("GPU-90", ["9.0"]), ("", []), ("-1", []), ("0,7,1", ["8.6"])],
+    [
+        ("1", ["9.0"]),
+        ("2, 0", ["7.5", "8.6"]),
+        ("GPU-90", ["9.0"]),
+        ("", []),
+        ("-1", []),
+        ("0,7,1", ["8.6"]),
+    ],
 )
 def test_cuda_visible_devices_selects_as_cuda_does(ws, visible, expected):
     library = nvml(ws.folder / "lib", 86, 90, 75)
-    assert capabilities(detect(ws, LD_LIBRARY_PATH=library, CUDA_VISIBLE_DEVICES=visible)) == expected
+    assert (
+        capabilities(detect(ws, LD_LIBRARY_PATH=library, CUDA_VISIBLE_DEVICES=visible)) == expected
+    )
 
 
 def test_an_index_among_gpus_that_differ_is_flagged_unless_the_order_is_known(ws):
@@ -69,8 +78,14 @@ def test_nvidia_smi_is_asked_where_nvml_cannot_be_loaded(ws):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("echo 'Failed to initialize NVML: Driver/library version mismatch'; echo 'NVML library version: 53.5'", "version mismatch"),
-        ("echo 'Field \"compute_cap\" is not a valid field to query.'; exit 2", "not a valid field"),
+        (
+            "echo 'Failed to initialize NVML: Driver/library version mismatch'; echo 'NVML library version: 53.5'",
+            "version mismatch",
+        ),
+        (
+            "echo 'Field \"compute_cap\" is not a valid field to query.'; exit 2",
+            "not a valid field",
+        ),
         ("echo 'Test GPU, [N/A], 550.54'", "[N/A]"),
         ("echo 8.6; exit 9", "8.6"),
         ("printf '\\377\\376 oops'", "oops"),

@@ -1,7 +1,6 @@
 """macOS and Windows: clang's cl mode is real; Apple's clang and MSVC are scripts that imitate them."""
 
 import pytest
-from machines import cpuinfo
 
 from bzconf.answers.builtin import OPTIONS
 from bzconf.answers.sheet import Sheet
@@ -17,6 +16,7 @@ from bzconf.probe.cpu import parse
 from bzconf.probe.host import Host
 from bzconf.prove.prover import Prover
 from bzconf.prove.runner import Runner
+from machines import cpuinfo
 
 CLANG_CL = "/usr/lib/llvm-19/bin/clang-cl"
 MSVC = "Program Files/Microsoft Visual Studio/2022/Community/VC/Tools/MSVC/14.40.33807/bin/Hostx64/x64/cl.exe"
@@ -56,13 +56,18 @@ def test_clang_cl_proves_each_cpu_config_in_msvcs_spelling(ws):
 
 
 def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
-    path = ws.script(MSVC, "echo identify.h >&2; printf 'bzconf_family msvc\\r\\nbzconf_version 194033811\\r\\nbzconf_machine x64\\r\\n'")
+    path = ws.script(
+        MSVC,
+        "echo identify.h >&2; printf 'bzconf_family msvc\\r\\nbzconf_version 194033811\\r\\nbzconf_machine x64\\r\\n'",
+    )
     host = Host({"PATH": ""}, root=ws.bin, system="windows")
     assert compiler_search.candidates(host) == [str(path)]
     plan = planned(compilers.identify(host, str(path)), "windows", "ivybridge")
     assert plan.to_json()["cc"]["version"] == "19.40.33811"
     assert {"msvc", "windows", "avx"} <= set(plan.to_json()["settings"])
-    assert {"--copt=/arch:AVX", "--repo_env=BAZEL_VC_FULL_VERSION=14.40.33807"} <= set(default_flags(plan))
+    assert {"--copt=/arch:AVX", "--repo_env=BAZEL_VC_FULL_VERSION=14.40.33807"} <= set(
+        default_flags(plan)
+    )
 
 
 @pytest.mark.parametrize("name", ["clang", "gcc"])

@@ -22,16 +22,30 @@ def test_words_and_comments_read_back_from_an_rc_file(words, remark):
 
 def test_rc_words_follow_bazels_rules_and_not_the_shells():
     text = "build 'a\\'b' c\\ d \"e#f\" g#h i\n# gone \\\nbuild --gone\nbuild \\\r\n  --x\n"
-    assert list(syntax.lines(text)) == [(1, ["build", "a'b", "c d", "e#f", "g"]), (4, ["build", "--x"])]
+    assert list(syntax.lines(text)) == [
+        (1, ["build", "a'b", "c d", "e#f", "g"]),
+        (4, ["build", "--x"]),
+    ]
 
 
-@given(st.lists(st.sampled_from(["build", "build:a", "--config", "--config=a", " ", "\n", "\\", "'", "#", "-c"]) | st.text()))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["build", "build:a", "--config", "--config=a", " ", "\n", "\\", "'", "#", "-c"]
+        )
+        | st.text()
+    )
+)
 def test_any_rc_text_expands_to_flags_of_its_own_lines(pieces):
     lines = list(reader.parse("".join(pieces), "rc"))
     assert all(flag.line in lines for flag in effective.expand(lines, "test", "linux", ["a"]))
 
 
-@given(st.recursive(TRICKY, lambda inner: st.lists(inner) | st.dictionaries(TRICKY, inner), max_leaves=6))
+@given(
+    st.recursive(
+        TRICKY, lambda inner: st.lists(inner) | st.dictionaries(TRICKY, inner), max_leaves=6
+    )
+)
 def test_starlark_literals_read_back(value):
     assert ast.literal_eval(starlark(value)) == value
 
@@ -41,7 +55,9 @@ def test_starlark_literals_read_back(value):
 def test_c_strings_read_back_through_a_compiler(tmp_path, texts):
     prints = "".join(f"fputs({c_string(text)}, stdout); putchar(0);" for text in texts)
     source = f"#include <stdio.h>\nint main(void) {{ {prints} }}".encode()
-    subprocess.run(["gcc", "-w", "-trigraphs", "-xc", "-", "-o", tmp_path / "a"], input=source, check=True)
+    subprocess.run(
+        ["gcc", "-w", "-trigraphs", "-xc", "-", "-o", tmp_path / "a"], input=source, check=True
+    )
     assert subprocess.check_output([tmp_path / "a"]).decode().split("\0") == [*texts, ""]
 
 

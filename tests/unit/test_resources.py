@@ -31,7 +31,8 @@ V1_UNLIMITED = V1_CONTAINER | {
 
 
 @pytest.mark.parametrize(
-    ("files", "expected"), [(V2_POD, (3, 4096)), (V1_CONTAINER, (4, 2048)), (V1_UNLIMITED, (16, 65536))]
+    ("files", "expected"),
+    [(V2_POD, (3, 4096)), (V1_CONTAINER, (4, 2048)), (V1_UNLIMITED, (16, 65536))],
 )
 def test_a_containers_limits_hold(ws, monkeypatch, files, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))

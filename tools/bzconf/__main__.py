@@ -41,7 +41,9 @@ def _repeat(arguments: list[str]) -> bool:
     except (BzconfError, OSError):
         return False
     if report:
-        last_line = output.UP_TO_DATE + ("" if "--check" in modes else f"\nNext: {report.next_step}")
+        last_line = output.UP_TO_DATE + (
+            "" if "--check" in modes else f"\nNext: {report.next_step}"
+        )
         output.report(report, last_line, as_json="--json" in modes)
     return bool(report)
 

@@ -68,7 +68,7 @@ class Cache:
         self.watched: dict[str, str] = {}
 
     def watch(self, paths: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
-        found = {name: fingerprint(name) for name in map(os.fspath, paths)}
+        found = {name: fingerprint(name) for name in map(str, paths)}
         for name, value in found.items():
             # The first sight counts: a file that changes during the run must look stale.
             self.watched.setdefault(name, value)

@@ -75,12 +75,14 @@ def proving(inputs: Inputs) -> Iterator[Host]:
 def _write_log(workspace: Path) -> bool:
     if text := process.transcript():
         with contextlib.suppress(OSError):
-            (workspace / LOG).write_text(text, encoding="utf-8", errors="surrogateescape")
+            (workspace / LOG).write_text(text, encoding="utf-8", errors="backslashreplace")
             return True
     return False
 
 
-def configure(inputs: Inputs, asker: Asker | None = None, words: Sequence[str] | None = None) -> Written:
+def configure(
+    inputs: Inputs, asker: Asker | None = None, words: Sequence[str] | None = None
+) -> Written:
     """Configure the workspace. `words` are the arguments, by which a repeat is recognised."""
     workspace = inputs.workspace
     with proving(inputs) as host:
@@ -118,7 +120,9 @@ def aside(inputs: Inputs) -> Iterator[Outcome]:
         yield outcome
     finally:
         with transaction.locked(workspace):
-            transaction.commit(workspace, {n: files.File(c) for n, c in originals.items() if c is not None})
+            transaction.commit(
+                workspace, {n: files.File(c) for n, c in originals.items() if c is not None}
+            )
             for name in (name for name, content in originals.items() if content is None):
                 os.unlink(workspace / name)
 

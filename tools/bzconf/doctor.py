@@ -40,7 +40,10 @@ def surroundings(inputs: Inputs) -> Iterator[Finding]:
     """Faults in the rc files and in Bazel."""
     workspace, host = inputs.workspace, Host(inputs.env)
     rc = reader.read(workspace, inputs.env.get("HOME"), (RC, LATE_RC))
-    texts = {name: (files.current(workspace / name) or b"").decode(errors="replace") for name in (RC, LATE_RC)}
+    texts = {
+        name: (files.current(workspace / name) or b"").decode(errors="replace")
+        for name in (RC, LATE_RC)
+    }
     lines = rc.around({name: list(reader.parse(text, name)) for name, text in texts.items()})
     for missing in rc.missing_imports:
         yield Finding(f"{missing}, which cannot be read.", "restore the file, or use try-import.")

@@ -28,7 +28,9 @@ class Explanation(NamedTuple):
         known = {d.name for d in self.decisions} | {x.config or x.topic for x in self.lines}
         known |= set(self.left_out)
         if wanted not in map(spelling, known):
-            raise Malformed(f"there is no option, check or config {name!r}.", suggest(wanted, known))
+            raise Malformed(
+                f"there is no option, check or config {name!r}.", suggest(wanted, known)
+            )
         return self._replace(
             decisions=[d for d in self.decisions if spelling(d.name) == wanted],
             lines=[x for x in self.lines if wanted in map(spelling, (x.topic, x.config or ""))],
@@ -80,7 +82,12 @@ def _spelled(line: Line) -> str:
 
 def _wrapped(text: str) -> str:
     return textwrap.fill(
-        text, 79, initial_indent="  ", subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+        text,
+        79,
+        initial_indent="  ",
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
     )
 
 
@@ -93,4 +100,6 @@ def workspace(inputs: Inputs) -> Explanation:
     outcome = configure.preview(inputs)
     plan = outcome.plan
     findings = [*doctor.staleness(inputs, outcome), *doctor.surroundings(inputs)]
-    return Explanation(plan.decisions, [*plan.lines, *(plan.late_lines or ())], plan.left_out, findings)
+    return Explanation(
+        plan.decisions, [*plan.lines, *(plan.late_lines or ())], plan.left_out, findings
+    )

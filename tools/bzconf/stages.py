@@ -1,6 +1,5 @@
 """Runs the stages in order: answers, probes, the plan and its proofs, and the text to write."""
 
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -48,7 +47,9 @@ class Outcome:
         """Every line that Bazel reads once this is written."""
         late = as_rc_lines(self.plan.late_lines or (), LATE_RC)
         rc = self.plan.request.rc
-        lines = rc.around({RC: as_rc_lines(self.plan.lines)} | ({LATE_RC: late} if rc.imports(LATE_RC) else {}))
+        lines = rc.around(
+            {RC: as_rc_lines(self.plan.lines)} | ({LATE_RC: late} if rc.imports(LATE_RC) else {})
+        )
         return lines if rc.imports(LATE_RC) else lines + late
 
 
@@ -67,13 +68,17 @@ def run(
 
     fleet = tuple(map(prober.machine, sheet.words("machine")))
     facts = prober.facts(toolkits=bool(asker) or cuda.intent(sheet, False) != cuda.Intent.OFF)
-    switches = (lint.is_on(rc.lines, f"enable_{n}", facts.machine.os) for n in ("bzlmod", "workspace"))
+    switches = (
+        lint.is_on(rc.lines, f"enable_{n}", facts.machine.os) for n in ("bzlmod", "workspace")
+    )
     repos = dependencies.in_force(facts.bazel.version, *switches)
     request = Request(sheet, facts, project, fleet, rc, repos.get("rules_cuda"), str(workspace))
     prover = prover_for(request)
     if asker:
         asker.tell("\n".join(summary.of_facts(facts)))
-        request = Interview(request, inputs, asker, lambda r: search.try_default(r, prober, prover)).run()
+        request = Interview(
+            request, inputs, asker, lambda r: search.try_default(r, prober, prover)
+        ).run()
     plan = search.solve(request, prober, prover)
 
     outputs = _template_outputs(plan, inputs, prober)
@@ -83,7 +88,8 @@ def run(
         plan,
         shared={**local.support_files(plan, dependencies), **shared},
         outputs=outputs,
-        rc=local.imports(workspace, rc, late=plan.late_lines is not None) | local.rc_files(plan, workspace),
+        rc=local.imports(workspace, rc, late=plan.late_lines is not None)
+        | local.rc_files(plan, workspace),
         memory={
             ANSWERS: File.of(kept.text(), 0o600),  # A cache's URL may hold a credential.
             LAST_RUN: File.of(last_run.record(inputs, project.options, outputs).text()),
@@ -114,11 +120,21 @@ def _values(sheet: Sheet) -> object:
 
 def _to_keep(sheet: Sheet, before: Saved, inputs: Inputs) -> tuple[Saved, list[Lost]]:
     """The answers to save, and the stated values that lost, with CUDA's switch among them."""
-    kept, lost, switch = resolve.to_save(sheet, before, inputs.workspace), list(sheet.lost), sheet["cuda"]
-    if switch.value is False and switch.origin < Origin.AMBIENT and (name := cuda.switched_on_by(sheet)):
+    kept, lost, switch = (
+        resolve.to_save(sheet, before, inputs.workspace),
+        list(sheet.lost),
+        sheet["cuda"],
+    )
+    if (
+        switch.value is False
+        and switch.origin < Origin.AMBIENT
+        and (name := cuda.switched_on_by(sheet))
+    ):
         message = f"cuda is yes (from {sheet[name].source}), not no (from {switch.source})."
         return kept.without(["cuda"]), [*lost, Lost("cuda", switch.origin, message)]
-    if switch.value is False and switch.origin == Origin.PROFILE:  # They would outrank it next time.
+    if (
+        switch.value is False and switch.origin == Origin.PROFILE
+    ):  # They would outrank it next time.
         kept = kept.without(cuda.VALUES)
     return kept, lost
 
@@ -130,5 +146,9 @@ def _template_outputs(plan: Plan, inputs: Inputs, prober: Prober) -> Files:
 
     before = last_run.read(inputs.workspace)
     return project_templates.files(
-        inputs.workspace, templates, plan.to_json(), before.outputs if before else (), prober.host.cache.watch
+        inputs.workspace,
+        templates,
+        plan.to_json(),
+        before.outputs if before else (),
+        prober.host.cache.watch,
     )

@@ -39,7 +39,9 @@ class Arguments(NamedTuple):
     def parse(cls, argv: Sequence[str]) -> "Arguments":
         workspace, words = split_off(argv)
         words = words[1:] if words[:1] == ["configure"] else words
-        return cls([word for word in words if word not in _MODES], set(words) & set(_MODES), workspace)
+        return cls(
+            [word for word in words if word not in _MODES], set(words) & set(_MODES), workspace
+        )
 
 
 def command_key(words: Sequence[str]) -> str:

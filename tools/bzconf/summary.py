@@ -33,11 +33,16 @@ def of_facts(facts: Facts, libraries: Iterable[Library] = ()) -> list[str]:
     devices = [f"{gpu.name}, compute capability {gpu.arch.dotted}" for gpu in gpus.devices]
     devices += [gpus.problem] if gpus.problem else []
     driver = f"{gpus.driver}" + (f", for CUDA up to {gpus.cuda}" if gpus.cuda else "")
-    toolkits = [f"{t}, for {t.archs[0].dotted} to {t.archs[-1].number / 10}" for t in facts.toolkits]
+    toolkits = [
+        f"{t}, for {t.archs[0].dotted} to {t.archs[-1].number / 10}" for t in facts.toolkits
+    ]
     bazel = f"{facts.bazel.installed or 'unknown version'} ({facts.bazel.path})"
     broken = (*facts.broken_compilers, *facts.broken_toolkits)
     return [
-        *rows("System", [f"{machine.os}, {cpus} CPUs" + (f", {memory / 1024:.1f} GB" if memory else "")]),
+        *rows(
+            "System",
+            [f"{machine.os}, {cpus} CPUs" + (f", {memory / 1024:.1f} GB" if memory else "")],
+        ),
         *rows("CPU", [f"{machine.cpu.model} ({machine.cpu.family}): {features}"]),
         *rows("Compilers", compilers or ["none found"]),
         *rows("CUDA", toolkits or ["no toolkit found"]),
@@ -54,14 +59,18 @@ def of_plan(plan: Plan) -> list[str]:
     linker = f", linking with {selection.toolchain.linker}" if selection.toolchain.linker else ""
     cuda = ["off" + ("; --config=cuda turns it on" if "cuda" in plan.configs else "")]
     if (chosen := selection.cuda) and chosen.enabled:
-        sass, ptx = (" ".join(a.dotted for a in code) for code in (chosen.archs.sass, chosen.archs.ptx))
+        sass, ptx = (
+            " ".join(a.dotted for a in code) for code in (chosen.archs.sass, chosen.archs.ptx)
+        )
         cuda = [
             f"{chosen.toolkit.version} ({chosen.toolkit.root}), compiled by {chosen.compiler}",
             f"binary code for {sass or 'none'}; PTX for {ptx or 'none'}",
             ", ".join(f"{library.name} {library.version}" for library in chosen.libraries),
         ]
     options, checks = (
-        " ".join(f"{name}={show(value)}" for name, value in data[kind].items() if value not in (None, ""))
+        " ".join(
+            f"{name}={show(value)}" for name, value in data[kind].items() if value not in (None, "")
+        )
         for kind in ("options", "checks")
     )
     return [

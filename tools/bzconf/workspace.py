@@ -47,8 +47,6 @@ def split_off(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
     stated, rest, words = None, [], iter(arguments)
     for word in words:
         name, equals, value = word.partition("=")
-        if name != "--workspace":
-            rest.append(word)
-        elif (stated := value if equals else next(words, None)) is None:
+        if name != "--workspace" or (stated := value if equals else next(words, None)) is None:
             rest.append(word)
     return stated, rest

@@ -18,6 +18,7 @@ from bzconf.textfile import read_text
 MOST_DEPTH = 50
 MOST_NODES = 200_000
 
+_TOO_DEEP = f"this is nested over {MOST_DEPTH} levels deep."
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -100,8 +101,11 @@ def load(path: Path, name: str, newest_format: int) -> Node:
         root = _Builder(name, yaml.parse(text, _LOADER)).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        place = f"{name}:{mark.line + 1 if mark else 1}"
+        if "nesting depth" in str(error.problem):  # The scanner reads ahead, and has a limit too.
+            raise Malformed(f"{place}: {_TOO_DEEP}", "flatten it.") from None
         raise Malformed(
-            f"{name}:{mark.line + 1 if mark else 1}: this is not valid YAML: {error.problem}.",
+            f"{place}: this is not valid YAML: {error.problem}.",
             'indent with spaces, and quote a value that starts with a sign, such as ">=7".',
         ) from None
     except yaml.YAMLError:
@@ -153,7 +157,7 @@ class _Builder:
         return node
 
     def _fill(self, node: Node, mapping: bool, level: int) -> None:
-        children = []
+        children: list[Node] = []
         node.depth = 1
         while level + node.depth - 1 <= MOST_DEPTH:
             if isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -164,11 +168,11 @@ class _Builder:
             node.size += child.size
             node.depth = max(node.depth, child.depth + 1)
             if node.size > MOST_NODES:
-                raise node.error(
-                    f"this has over {MOST_NODES} values, with its aliases expanded.",
+                raise child.error(
+                    f"the file has over {MOST_NODES} values by here, with its aliases expanded.",
                     "use fewer nested aliases.",
                 )
-        raise node.error(f"this is nested over {MOST_DEPTH} levels deep.", "flatten it.")
+        raise node.error(_TOO_DEEP, "flatten it.")
 
 
 def _merged(children: list[Node]) -> list[tuple[Node, Node]]:

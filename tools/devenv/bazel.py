@@ -14,6 +14,8 @@ from pathlib import Path
 from devenv import packages
 from devenv.cache import once, run
 
+VERSIONS = {6: "6.6.0", 7: "7.7.1", 9: "9.0.0"}
+
 _DEBIAN = {"rules_cc": "rules/cc", "bazel_skylib": "tools/skylib", "rules_java": "rules/java"}
 _REPO_NAMES = {"protobuf": "com_google_protobuf", "apple_support": "build_bazel_apple_support"}
 _HOST_PLATFORM = (
@@ -49,10 +51,10 @@ _PLACEHOLDER_FILES = {
 }
 
 
-def bazel(version: str) -> Path:
-    """The path of a `bazel` command of this version."""
+def bazel(major: int) -> Path:
+    """The path of a `bazel` command of this major version."""
+    version = VERSIONS[major]
     prefix = packages.conda(f"bazel-{version}-env", [f"bazel={version}"])
-    major = int(version.split(".")[0])
     recipe = Path(__file__).read_text()
     return once(f"bazel-{version}", recipe, lambda home: _set_up(home, prefix, major)) / "bin/bazel"
 

@@ -71,6 +71,23 @@ def cuda_wheels() -> Path:
     return wheels("cuda-13.0", CUDA_WHEELS) / "nvidia/cu13"
 
 
+def cuda_system_layout() -> Path:
+    """CUDA 13.0 with cuRAND, arranged as NVIDIA's installer arranges /usr/local/cuda."""
+    specs = [*CUDA_WHEELS, "nvidia-curand==10.4.0.*"]
+
+    def arrange(root: Path) -> None:
+        shutil.copytree(
+            wheels("cuda-13.0-curand", specs) / "nvidia/cu13", root, copy_function=os.link
+        )
+        (target := root / "targets/x86_64-linux").mkdir(parents=True)
+        for name, link in (("include", "include"), ("lib", "lib64")):
+            (root / name).rename(target / name)
+            (root / link).symlink_to(f"targets/x86_64-linux/{name}")
+        (target / "lib/libcudart.so").symlink_to("libcudart.so.13")
+
+    return once("cuda-13.0-system", specs, arrange)
+
+
 def numpy_wheel() -> Path:
     """A real wheel that chooses its kernels at run time."""
     pip = (sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:")
@@ -83,6 +100,9 @@ def numpy_wheel() -> Path:
 
 def debian(names: list[str]) -> None:
     """Install those of `names` that the system lacks."""
+    if not shutil.which("apt-get"):
+        print(f"There is no apt here; install these yourself: {' '.join(names)}", file=sys.stderr)
+        return
     query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *names]
     known = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
     missing = [name for name in names if f"{name} installed" not in known]
@@ -93,16 +113,35 @@ def debian(names: list[str]) -> None:
         run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
-def unpacked(name: str, names: list[str]) -> Path:
-    """Debian packages unpacked into a folder, without installing them or being root."""
+def unpacked(name: str, names: list[str], suite: str | None = None) -> Path:
+    """Debian packages unpacked into a folder, without installing them or being root.
+
+    Those of another `suite` come with all that they depend on, down to its own libc.
+    """
 
     def unpack(folder: Path) -> None:
         state = folder / "apt"
         (state / "lists/partial").mkdir(parents=True)
-        apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={state}/lists", "-o", f"Dir::Cache={state}"]
+        (archives := state / "archives").joinpath("partial").mkdir(parents=True)
+        options = {
+            "Dir::State::Lists": state / "lists",
+            "Dir::Cache": state,
+            "Dir::Cache::Archives": archives,
+        }
+        if suite:
+            mirror = min(run("apt-get", "indextargets", "--format", "$(REPO_URI)").split(), key=len)
+            (state / "sources.list").write_text(f"deb {mirror} {suite} main\n")
+            (state / "status").touch()
+            options |= {
+                "Dir::Etc::SourceList": state / "sources.list",
+                "Dir::Etc::SourceParts": state / "none",
+            }
+            options |= {"Dir::State::Status": state / "status"}
+        apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in options.items())]
         run(*apt, "update")
-        run(*apt, "download", *names, cwd=state)
-        for archive in state.glob("*.deb"):
+        verb = ["install", "--download-only", "--no-install-recommends"] if suite else ["download"]
+        run(*apt, *verb, *names, cwd=archives)
+        for archive in archives.glob("*.deb"):
             run("dpkg", "--extract", archive, folder)
         shutil.rmtree(state)
 

@@ -1,11 +1,14 @@
 """A scratch workspace in which bzconf and Bazel are run as a user would run them."""
 
+import contextlib
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +56,9 @@ class Workspace:
     def write(self, files: Mapping[str, str | bytes]) -> None:
         for name, content in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            (self.root / name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
 
     def read(self, name: str) -> str:
         return (self.root / name).read_text()
@@ -88,7 +93,9 @@ class Workspace:
             raise AssertionError(f"{argv} exited {done.returncode}:\n{done.stdout}{done.stderr}")
         return done
 
-    def bzconf(self, *arguments: object, code: int | None = 0, prefix: Sequence[object] = (), **env: str) -> Done:
+    def bzconf(
+        self, *arguments: object, code: int | None = 0, prefix: Sequence[object] = (), **env: str
+    ) -> Done:
         return self.run(*prefix, *BZCONF, *arguments, code=code, **env)
 
     def plan(self, *arguments: object, **env: str) -> Any:
@@ -101,3 +108,20 @@ class Workspace:
         if self._bazel and (self.folder / "output").exists():
             self.write({".bazelrc": "", "WORKSPACE": ""})
             self.bazel("shutdown", code=None)
+
+
+@contextlib.contextmanager
+def scratch(bazel: Path | None = None) -> Iterator[Workspace]:
+    """A workspace that is removed afterwards, with its Bazel server stopped."""
+    with tempfile.TemporaryDirectory(prefix="bzconf-dev-") as folder:
+        workspace = Workspace(Path(folder), bazel)
+        try:
+            yield workspace
+        finally:
+            workspace.shut_down()
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

@@ -37,4 +37,6 @@ class TerminalAsker:
                 return accept(reply.strip())
             except BzconfError as error:
                 for line in (error.cause, *error.details, f"Fix: {error.fix}"):
-                    self.tell(textwrap.indent(textwrap.fill(line, 77, break_long_words=False), "  "))
+                    self.tell(
+                        textwrap.indent(textwrap.fill(line, 77, break_long_words=False), "  ")
+                    )

@@ -65,7 +65,7 @@ MACHINE = Option(
     default_help="this machine",
     metavar="FILE",
 )
-OPTIONS = (
+OPTIONS: tuple[Option, ...] = (
     CC,
     CPU,
     Option(

@@ -143,4 +143,6 @@ def show(value: Value) -> str:
     """A value as a user would type it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "auto" if value is None else shlex.join(value) if isinstance(value, tuple) else str(value)
+    return (
+        "auto" if value is None else shlex.join(value) if isinstance(value, tuple) else str(value)
+    )

@@ -51,7 +51,8 @@ def resolve(
         (profile, Origin.PROFILE if named else Origin.SAVED_PROFILE, f"profile {name}"),
         (defaults, Origin.PROJECT, PROJECT_FILE),
     )
-    answers, lost = {}, []
+    answers = {}
+    lost: list[Lost] = []
     for option in options:
         given = [
             *_given(option, inputs, saved),
@@ -105,7 +106,9 @@ def _lost(option: Option, winner: Answer, losers: list[Answer]) -> Iterator[Lost
             )
 
 
-def known_profile(name: str | None, profiles: Mapping[str, Preset], saved: bool = False) -> str | None:
+def known_profile(
+    name: str | None, profiles: Mapping[str, Preset], saved: bool = False
+) -> str | None:
     if name in (None, "auto") and name not in profiles:
         return None
     match = next((known for known in profiles if spelling(known) == spelling(name or "")), None)

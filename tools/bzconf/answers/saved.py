@@ -49,11 +49,9 @@ class Saved(NamedTuple):
         )
 
     def text(self) -> str:
-        parts = {"profile": self.profile}, *(
-            {name: dict(sorted(section.items()))}
-            for name, section in (("answers", self.answers), ("options", self.options))
-        )
-        data = {"version": FORMAT, **{k: v for part in parts for k, v in part.items() if v}}
+        answers, options = (dict(sorted(part.items())) for part in (self.answers, self.options))
+        parts = {"version": FORMAT, "profile": self.profile, "answers": answers, "options": options}
+        data = {name: part for name, part in parts.items() if part}
         return _HEADER + yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=10_000)
 
 

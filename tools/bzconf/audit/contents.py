@@ -23,7 +23,15 @@ from bzconf.probe.host import Host
 # What readers raise on offsets and sizes that lead nowhere.
 _DAMAGE = (
     *(ELFError, zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError),
-    *(ValueError, LookupError, ArithmeticError, MemoryError, AssertionError, AttributeError, TypeError),
+    *(
+        ValueError,
+        LookupError,
+        ArithmeticError,
+        MemoryError,
+        AssertionError,
+        AttributeError,
+        TypeError,
+    ),
 )
 # A wheel may hold one library for each CPU level, and choose among them in Python.
 _NAMED_FOR_A_CPU = re.compile(r"avx|sse\d|fma|haswell|skylake|x86[_-]64[_-]v\d|sve", re.IGNORECASE)
@@ -52,7 +60,9 @@ def read(path: Path, host: Host) -> Contents:
     except Unreadable as error:
         raise _BadFile(f"{path} is {error}.", "give a whole Linux binary.") from None
     except OSError as error:
-        raise _BadFile(f"cannot read {path}: {error.strerror or error}.", "check the path.") from None
+        raise _BadFile(
+            f"cannot read {path}: {error.strerror or error}.", "check the path."
+        ) from None
     except _DAMAGE:
         raise _BadFile(f"{path} is truncated or damaged.", "build or fetch it again.") from None
     for uses in (contents.unguarded, contents.maybe_guarded):
@@ -95,7 +105,8 @@ def _has_own_libstdcxx(elf: Elf, path: Path) -> bool:
 
 def _demangled(uses: list[Use], host: Host) -> list[Use]:
     names = sorted({use.function for use in uses if use.function.startswith("_Z")})
-    tool, readable = host.which("c++filt") or host.which("llvm-cxxfilt"), {}
+    tool = host.which("c++filt") or host.which("llvm-cxxfilt")
+    readable: dict[str, str] = {}
     for start in range(0, len(names) if tool else 0, 200):
         batch = names[start : start + 200]
         lines = process.run([tool or "", *batch]).stdout.splitlines()

@@ -45,7 +45,9 @@ class Elf:
         self._elf = reader(stream)
         self._sections = list(self._elf.iter_sections())
         self._segments = list(self._elf.iter_segments())
-        ends = [s["sh_offset"] + s["sh_size"] for s in self._sections if s["sh_type"] != "SHT_NOBITS"]
+        ends = [
+            s["sh_offset"] + s["sh_size"] for s in self._sections if s["sh_type"] != "SHT_NOBITS"
+        ]
         ends += [segment["p_offset"] + segment["p_filesz"] for segment in self._segments]
         if max(ends, default=0) > stream.seek(0, os.SEEK_END):
             raise Unreadable("a truncated ELF file")
@@ -70,7 +72,9 @@ class Elf:
             for start, info, _, index, address, size in struct.iter_unpack("<IBBHQQ", table.data()):
                 name = names[start : names.find(b"\0", start)]
                 if index and info & 15 in (_FUNCTION, _INDIRECT_FUNCTION):
-                    self._symbols.append(_Symbol(name.decode(errors="replace"), index, address, size))
+                    self._symbols.append(
+                        _Symbol(name.decode(errors="replace"), index, address, size)
+                    )
                 if info & 15 == _INDIRECT_FUNCTION or (not index and _ASKS_CPU.search(name)):
                     self.asks_cpu = True
         for table in self._of_type("SHT_RELA") if self.linked else ():
@@ -79,24 +83,34 @@ class Elf:
 
     def starts(self) -> set[int]:
         """The functions that run whenever the file is run or imported."""
-        return {s.address for s in self._symbols if s.name == "main" or s.name.startswith("PyInit_")}
+        return {
+            s.address for s in self._symbols if s.name == "main" or s.name.startswith("PyInit_")
+        }
 
     def functions(self) -> Iterator[Function]:
         by_section: dict[int, dict[int, tuple[int, str]]] = {}
         for symbol in self._symbols:
             if symbol.size:
-                by_section.setdefault(symbol.section, {}).setdefault(symbol.address, (symbol.size, symbol.name))
+                by_section.setdefault(symbol.section, {}).setdefault(
+                    symbol.address, (symbol.size, symbol.name)
+                )
         unwound = sorted(self._unwound_ranges())
         for index, base, code in self._code():
             low, high = (bisect.bisect(unwound, (edge, 0)) for edge in (base, base + len(code)))
-            ranges = {start: (size, "") for start, size in unwound[low:high]} | by_section.get(index, {})
+            ranges = {start: (size, "") for start, size in unwound[low:high]} | by_section.get(
+                index, {}
+            )
             position = base
             for start, (size, name) in [*sorted(ranges.items()), (base + len(code), (0, ""))]:
-                if start - position >= 64 or (start > position and not ranges):  # More than padding.
+                if start - position >= 64 or (
+                    start > position and not ranges
+                ):  # More than padding.
                     gap = code[position - base : start - base]
                     yield Function(f"0x{position:x}", position, gap, known=not ranges)
                 if start + size > position and size:
-                    yield Function(name or f"0x{start:x}", start, code[start - base : start - base + size])
+                    yield Function(
+                        name or f"0x{start:x}", start, code[start - base : start - base + size]
+                    )
                 position = max(position, start + size)
 
     def _code(self) -> Iterator[tuple[int, int, bytes]]:
@@ -116,7 +130,10 @@ class Elf:
         if table[:4] == b"\x01\x1b\x03\x3b":  # The 32-bit encodings that every linker writes.
             (count,) = struct.unpack_from("<I", table, 8)
             for start, entry in struct.iter_unpack("<ii", table[12 : 12 + 8 * count]):
-                yield base + start, struct.unpack_from("<I", data, base + entry - frames["sh_addr"] + 12)[0]
+                yield (
+                    base + start,
+                    struct.unpack_from("<I", data, base + entry - frames["sh_addr"] + 12)[0],
+                )
 
     def versions_needed(self) -> dict[str, Version]:
         """The newest symbol version that it needs of glibc and of the system's libstdc++."""

@@ -36,7 +36,10 @@ def read(cuobjdump: str, path: Path) -> GpuCode:
     if not listing.ok:
         raise Unreadable(f"beyond {cuobjdump}, which says: {listing.complaint}")
     sass, ptx = (
-        filter(None, map(CudaArch.parse, re.findall(rf"sm_(\w+)\.{kind}$", listing.stdout, re.MULTILINE)))
+        filter(
+            None,
+            map(CudaArch.parse, re.findall(rf"sm_(\w+)\.{kind}$", listing.stdout, re.MULTILINE)),
+        )
         for kind in ("cubin", "ptx")
     )
     return GpuCode(Archs.of(sass, ptx), _toolkit(cuobjdump, file, listing.stdout))
@@ -47,10 +50,14 @@ def _toolkit(cuobjdump: str, file: str, listing: str) -> Version | None:
     with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
         for kind, option in (("ELF", "-xelf"), ("PTX", "-xptx")):
             for name in re.findall(rf"^{kind} file +\d+: (.+)", listing, re.MULTILINE)[:1]:
-                process.run([cuobjdump, "--all-fatbin", option, name, file], timeout=_SECONDS, cwd=folder)
+                process.run(
+                    [cuobjdump, "--all-fatbin", option, name, file], timeout=_SECONDS, cwd=folder
+                )
         text = b"".join(path.read_bytes() for path in Path(folder).iterdir())
     if release := re.search(rb"compilation tools, release (\d+)\.(\d+)", text):
         return Version(map(int, release.groups()))
     if isa := re.search(rb"^\.version (\d+)\.(\d+)", text, re.MULTILINE):
-        return Version((int(isa[1]) + 4, int(isa[2])))  # PTX 8.4 came with CUDA 12.4.
+        major, minor = map(int, isa.groups())
+        # PTX 8.4 came with CUDA 12.4. CUDA 12.6 brought none, so 8.8 came with 12.9.
+        return Version((major + 4, minor + (major == 8 and minor > 5)))
     return None

@@ -51,7 +51,10 @@ def _wheel(path: Path) -> Iterator[Unit]:
                         target.write(head)
                         shutil.copyfileobj(source, target)
                     yield Unit(entry.filename, copy, _members(copy))
-                elif PurePosixPath(entry.filename).suffix in (".so", ".pyd", ".dylib") and b"\0" in head:
+                elif (
+                    PurePosixPath(entry.filename).suffix in (".so", ".pyd", ".dylib")
+                    and b"\0" in head
+                ):
                     raise Unreadable(f"a wheel for another system: {entry.filename} is not ELF")
 
 

@@ -23,7 +23,12 @@ class Audit(NamedTuple):
 
 
 def audit(
-    files: Sequence[Path], described: Sequence[str], env: Mapping[str, str], allow: Sequence[str], *, strict: bool
+    files: Sequence[Path],
+    described: Sequence[str],
+    env: Mapping[str, str],
+    allow: Sequence[str],
+    *,
+    strict: bool,
 ) -> list[Audit]:
     host = Host(env)
     machines = [snapshot.read_machine(Path(path)) for path in described]
@@ -51,7 +56,9 @@ def text(audits: Sequence[Audit]) -> Iterator[str]:
 def _remark(remark: Remark) -> Iterator[str]:
     label = "may be guarded" if remark.severity == "guarded" else remark.severity
     count, shown = len(remark.functions), 1 if remark.severity == "guarded" else _SHOWN
-    yield f"    {label}: {remark.text}" + (f", in {count} function{'s' * (count > 1)}" if count else "")
+    yield f"    {label}: {remark.text}" + (
+        f", in {count} function{'s' * (count > 1)}" if count else ""
+    )
     yield from (f"      {function[:200]}" for function in remark.functions[:shown])
 
 
@@ -66,7 +73,19 @@ def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
                 "may_be_guarded": by_feature(found.maybe_guarded),
                 "needs": {kind: str(version) for kind, version in found.versions.items()},
                 **{
-                    kind: list(map(str, sorted({a for c in found.gpu_code.values() if c for a in getattr(c.archs, kind)})))
+                    kind: list(
+                        map(
+                            str,
+                            sorted(
+                                {
+                                    a
+                                    for c in found.gpu_code.values()
+                                    if c
+                                    for a in getattr(c.archs, kind)
+                                }
+                            ),
+                        )
+                    )
                     for kind in ("sass", "ptx")
                 },
                 "machines": [

@@ -51,7 +51,9 @@ def scan(elf: Elf, member: str) -> Scan:
             always.add(address)
             pending += disassembler.first_calls(functions[address].code, address)
     uses = [
-        Use(name, f.name, member, f.address in always and name.startswith(_WHOLE_FUNCTION), doubtful)
+        Use(
+            name, f.name, member, f.address in always and name.startswith(_WHOLE_FUNCTION), doubtful
+        )
         for name, f, doubtful in found
     ]
     return Scan(uses, asks_cpu)

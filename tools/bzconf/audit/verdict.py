@@ -32,7 +32,9 @@ class Verdict(NamedTuple):
 def judge(contents: Contents, machine: Machine, allow: Sequence[str], *, strict: bool) -> Verdict:
     if contents.families and (contents.families, "linux") != ({machine.cpu.family}, machine.os):
         built = " and ".join(sorted(contents.families))
-        remarks = [Remark("certain", f"it is for {built} Linux, not {machine.cpu.family} {machine.os}")]
+        remarks = [
+            Remark("certain", f"it is for {built} Linux, not {machine.cpu.family} {machine.os}")
+        ]
     else:
         remarks = [*_instructions(contents, machine, allow), *_libraries(contents, machine)]
         for name, code in contents.gpu_code.items():
@@ -54,7 +56,9 @@ def by_feature(uses: Iterable[Use]) -> dict[str, tuple[str, ...]]:
 def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) -> Iterator[Remark]:
     def allowed(use: Use) -> bool:
         names = (use.function, use.readable, use.readable.partition("(")[0])
-        return any(name == p or fnmatch.fnmatchcase(name, p) for p in allow for name in names if name)
+        return any(
+            name == p or fnmatch.fnmatchcase(name, p) for p in allow for name in names if name
+        )
 
     has = machine.cpu.usable
     if contents.level > 1 and not LEVEL_NAMES[f"x86-64-v{contents.level}"].features <= has:
@@ -91,7 +95,9 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
         )
     driver, toolkit = gpus.cuda, code.toolkit
     if driver and toolkit and driver.major < toolkit.major:
-        yield Remark("certain", f"{name} was built with CUDA {toolkit}, and the driver runs {driver} at most")
+        yield Remark(
+            "certain", f"{name} was built with CUDA {toolkit}, and the driver runs {driver} at most"
+        )
         return
     for gpu in dict.fromkeys(gpus.devices):
         title = f"{gpu.name} ({gpu.arch.dotted})"
@@ -101,7 +107,8 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
             yield Remark("certain", f"{name} has no code for {title}, only for {code.archs}")
         elif driver and toolkit and driver < toolkit[: len(driver)]:
             yield Remark(
-                "certain", f"{title} needs the PTX of CUDA {toolkit}, and the driver compiles {driver} at most"
+                "certain",
+                f"{title} needs the PTX of CUDA {toolkit}, and the driver compiles {driver} at most",
             )
         else:
             yield Remark("note", f"{title} gets PTX, which the driver compiles at each first start")

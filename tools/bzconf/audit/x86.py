@@ -3,8 +3,8 @@
 import functools
 import operator
 from collections.abc import Iterator
+from typing import Any
 
-import iced_x86
 from iced_x86 import Code, CpuidFeature, Decoder, FlowControl, Instruction
 
 from bzconf.audit.scan import ASKS_CPU, DATA
@@ -23,7 +23,7 @@ _FEATURES = {
     for name in dir(CpuidFeature)
     if (feature := _RENAMED.get(name, name.lower())) in X86_FEATURES
 }
-_SPECIAL: dict[iced_x86.Code, frozenset[str]] = {
+_SPECIAL: dict[object, frozenset[str]] = {
     Code.INVALID: frozenset({DATA}),
     Code.CPUID: frozenset({ASKS_CPU}),
     Code.XGETBV: frozenset({ASKS_CPU}),
@@ -34,7 +34,7 @@ _code_of = operator.attrgetter("code")
 
 
 @functools.cache
-def _needs(code: "iced_x86.Code") -> frozenset[str]:
+def _needs(code: Any) -> frozenset[str]:
     if code in _SPECIAL:
         return _SPECIAL[code]
     instruction = Instruction()

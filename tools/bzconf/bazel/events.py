@@ -24,7 +24,7 @@ class Events:
 def read(path: Path) -> Events:
     events = Events()
     for event in _stream(path):
-        label = next(iter(event.get("id", {}).values()), {}).get("label")
+        label = "".join(subject.get("label", "") for subject in event.get("id", {}).values())
         if "finished" in event:
             events.status = event["finished"].get("exitCode", {}).get("name")
         elif "completed" in event and label:

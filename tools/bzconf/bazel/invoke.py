@@ -66,7 +66,9 @@ def _wait(argv: list[str], call: Invocation) -> tuple[int, bool]:
     previous = {number: signal.signal(number, pass_on) for number in numbers}
     try:
         sys.stdout.flush()
-        child = subprocess.Popen(argv, cwd=call.cwd, stdout=sys.stderr if call.keep_stdout_clean else None)
+        child = subprocess.Popen(
+            argv, cwd=call.cwd, stdout=sys.stderr if call.keep_stdout_clean else None
+        )
         for number in list(received):
             child.send_signal(number)
         code = child.wait()

@@ -36,7 +36,9 @@ def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> Result:
     return _result(None, invoke(call))
 
 
-def build_profiles(inputs: Inputs, profiles: Sequence[str], call: Invocation, tell: Tell) -> Iterator[Result]:
+def build_profiles(
+    inputs: Inputs, profiles: Sequence[str], call: Invocation, tell: Tell
+) -> Iterator[Result]:
     """Go on after a failure, but not after an interrupt."""
     from bzconf import configure
     from bzconf.answers.resolve import known_profile
@@ -48,7 +50,10 @@ def build_profiles(inputs: Inputs, profiles: Sequence[str], call: Invocation, te
     for name in dict.fromkeys([known_profile(name, known) or name for name in profiles]):
         try:
             with configure.aside(dataclasses.replace(inputs, profile=name)) as outcome:
-                tell(configure.report(outcome).summary, [*outcome.one_time_warnings, *outcome.warnings])
+                tell(
+                    configure.report(outcome).summary,
+                    [*outcome.one_time_warnings, *outcome.warnings],
+                )
                 # Each profile of several keeps its own outputs, so that none rebuilds another's.
                 flags = [f"--platform_suffix={name}"] * (len(profiles) > 1)
                 finished = _invoke_with(outcome.all_lines, call, flags)

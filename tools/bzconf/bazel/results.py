@@ -25,7 +25,11 @@ class Result:
             return "ok"
         if self.exit_code == EXIT_WRAPPER and not self.events.status:
             return "configure failed"
-        named = {"TESTS_FAILED": "tests failed", "NO_TESTS_FOUND": "no tests", "INTERRUPTED": "interrupted"}
+        named = {
+            "TESTS_FAILED": "tests failed",
+            "NO_TESTS_FOUND": "no tests",
+            "INTERRUPTED": "interrupted",
+        }
         return named.get(self.events.status or "", "failed")
 
     @property
@@ -73,7 +77,9 @@ def to_json(results: Sequence[Result]) -> dict[str, Any]:
                 "seconds": round(result.seconds, 1),
                 "built": sorted(result.events.built),
                 "failed": sorted(result.events.failed),
-                "tests": {outcome: result.events.tests[outcome] for outcome in ("passed", "failed")},
+                "tests": {
+                    outcome: result.events.tests[outcome] for outcome in ("passed", "failed")
+                },
                 "actions": result.events.actions,
                 "error": result.problem._asdict() if result.problem else None,
             }

@@ -45,7 +45,10 @@ def root(context: click.Context, /, **values: Any) -> int:
     """
     if not context.invoked_subcommand:
         return configure.run(context, params.find_workspace(context), values)
-    if any(value not in (None, False, ()) or name.startswith("option_") and value is False for name, value in values.items()):
+    if any(
+        value not in (None, False, ()) or (name.startswith("option_") and value is False)
+        for name, value in values.items()
+    ):
         raise click.UsageError(f"options go after the command {context.invoked_subcommand}.")
     return 0
 

@@ -47,17 +47,27 @@ def _command(verb: str) -> click.Command:
         help=f"Configure if stale, then run `bazel {verb}`.\n\n"
         "All other arguments go to Bazel, whose own --profile is --bazel-profile here.",
     )
-    @click.option("--profile", "profiles", metavar="NAME", multiple=True, help="Use this profile, for this build only. Repeats.")
+    @click.option(
+        "--profile",
+        "profiles",
+        metavar="NAME",
+        multiple=True,
+        help="Use this profile, for this build only. Repeats.",
+    )
     @params.json_option
     @params.workspace_option
     @click.pass_context
-    def command(context: click.Context, profiles: tuple[str, ...], as_json: bool, arguments: list[str]) -> int:
+    def command(
+        context: click.Context, profiles: tuple[str, ...], as_json: bool, arguments: list[str]
+    ) -> int:
         return _run(params.find_workspace(context), verb, profiles, arguments, as_json)
 
     return command
 
 
-def _run(root: Path, verb: str, profiles: tuple[str, ...], arguments: list[str], as_json: bool) -> int:
+def _run(
+    root: Path, verb: str, profiles: tuple[str, ...], arguments: list[str], as_json: bool
+) -> int:
     from bzconf.bazel import matrix, results
     from bzconf.bazel.invoke import Invocation
     from bzconf.probe.bazel import find

@@ -49,7 +49,9 @@ def show_preview(root: Path, wanted: "Files", report: "Report", values: Mapping[
     if values["dry_run"]:
         (output.progress if values["as_json"] else output.say)(*files.diff(root, stale))
     verb = "Stale:" if values["check"] else "Would write"
-    last_line = output.wrapped(f"{verb} {', '.join(files.headline(stale))}") if stale else output.UP_TO_DATE
+    last_line = (
+        output.wrapped(f"{verb} {', '.join(files.headline(stale))}") if stale else output.UP_TO_DATE
+    )
     output.report(report, last_line, as_json=values["as_json"])
     return EXIT_FOUND if stale and values["check"] else 0
 
@@ -63,7 +65,9 @@ def show_written(names: list[str], report: "Report", values: Mapping[str, Any]) 
     return 0
 
 
-def run(context: click.Context, root: Path, values: Mapping[str, Any], added: "Files | None" = None) -> int:
+def run(
+    context: click.Context, root: Path, values: Mapping[str, Any], added: "Files | None" = None
+) -> int:
     from bzconf import configure, stamp
 
     inputs, asker = params.make_inputs(root, values), make_asker(values)
@@ -72,7 +76,9 @@ def run(context: click.Context, root: Path, values: Mapping[str, Any], added: "F
         output.warn(outcome.one_time_warnings)
         return show_preview(root, outcome.configuration, configure.report(outcome), values)
     words = stamp.Arguments.parse(params.arguments(context)).rest
-    outcome, names = configure.configure(inputs, asker, None if asker or added is not None else words)
+    outcome, names = configure.configure(
+        inputs, asker, None if asker or added is not None else words
+    )
     output.progress(*[""] * bool(asker))
     output.warn(outcome.one_time_warnings)
     return show_written([*(added or ()), *names], configure.report(outcome), values)
@@ -95,10 +101,14 @@ def init(context: click.Context, /, **values: Any) -> int:
     from bzconf.stamp import Report
 
     stated = params.stated_workspace(context)
-    root = params.optional_workspace(context) or Path(os.path.realpath(os.path.expanduser(stated or ".")))
+    root = params.optional_workspace(context) or Path(
+        os.path.realpath(os.path.expanduser(stated or "."))
+    )
     if os.path.lexists(root) and not root.is_dir():
         raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
-    added = starter.files(root, bazel.detect(Host(os.environ), root if root.exists() else None).version)
+    added = starter.files(
+        root, bazel.detect(Host(os.environ), root if root.exists() else None).version
+    )
     if values["check"] or values["dry_run"]:
         return show_preview(root, added, Report([], [], {"files": list(added)}, ""), values)
     root.mkdir(parents=True, exist_ok=True)
@@ -107,7 +117,9 @@ def init(context: click.Context, /, **values: Any) -> int:
     try:
         return run(context, root, values, added)
     except BzconfError as error:
-        error.footer = f"{', '.join(added)} were written; run bzconf to go on." if added else error.footer
+        error.footer = (
+            f"{', '.join(added)} were written; run bzconf to go on." if added else error.footer
+        )
         raise
 
 
@@ -125,7 +137,10 @@ def generate(context: click.Context, check: bool) -> int:
     if not stale:
         output.say(output.UP_TO_DATE)
     elif check:
-        output.say(*(f"Stale: {name}" for name in stale), "Fix: run `bzconf generate`, and commit the result.")
+        output.say(
+            *(f"Stale: {name}" for name in stale),
+            "Fix: run `bzconf generate`, and commit the result.",
+        )
         return EXIT_FOUND
     else:
         with transaction.locked(root):

@@ -69,7 +69,10 @@ def doctor(context: click.Context, as_json: bool) -> int:
     elif not findings:
         output.say("No problems were found.")
     for finding in () if as_json else findings:
-        output.say(output.for_reading(f"problem: {finding.cause}"), output.for_reading(f"  Fix: {finding.fix}"))
+        output.say(
+            output.for_reading(f"problem: {finding.cause}"),
+            output.for_reading(f"  Fix: {finding.fix}"),
+        )
     return EXIT_FOUND if findings else 0
 
 
@@ -90,18 +93,41 @@ def profiles(context: click.Context, as_json: bool) -> None:
     for name, profile in found.items():
         values = [f"{key}={show(value)}" for key, value in profile.values.items()]
         values += [f"--config={config}" for config in profile.configs or ()]
-        output.say(output.wrapped(name.ljust(width) + (profile.help or " ".join(values)), hanging=" " * width))
+        output.say(
+            output.wrapped(
+                name.ljust(width) + (profile.help or " ".join(values)), hanging=" " * width
+            )
+        )
     output.progress(*([] if found else ["bzconf.yaml defines no profiles."]))
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
-@click.option("--machine", "machines", metavar="FILE", multiple=True, help="A snapshot or a copy of /proc/cpuinfo. Repeats. Default: this machine.")
-@click.option("--allow", metavar="SYMBOL", multiple=True, help="A function that runs only after a CPU check; * and ? match. Repeats.")
+@click.argument(
+    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path)
+)
+@click.option(
+    "--machine",
+    "machines",
+    metavar="FILE",
+    multiple=True,
+    help="A snapshot or a copy of /proc/cpuinfo. Repeats. Default: this machine.",
+)
+@click.option(
+    "--allow",
+    metavar="SYMBOL",
+    multiple=True,
+    help="A function that runs only after a CPU check; * and ? match. Repeats.",
+)
 @click.option("--strict", is_flag=True, help="Fail on code that may be guarded, too.")
 @params.json_option
 @params.workspace_option
-def audit(files: tuple[Path, ...], machines: tuple[str, ...], allow: tuple[str, ...], strict: bool, as_json: bool) -> int:
+def audit(
+    files: tuple[Path, ...],
+    machines: tuple[str, ...],
+    allow: tuple[str, ...],
+    strict: bool,
+    as_json: bool,
+) -> int:
     """Say whether binaries run on a machine. Exit 3 if not.
 
     A FILE is an ELF executable, shared library or object, an archive, or a wheel.

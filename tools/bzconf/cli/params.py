@@ -38,7 +38,12 @@ def controls(*, profile: bool = True) -> list[click.Parameter]:
         switch("--dry-run", "Show what would change, and write nothing."),
         switch("--check", "Exit 3 if any file is stale, and write nothing."),
         switch("--json", "Print the result as JSON.", "as_json"),
-        click.Option(["--workspace"], metavar="DIR", expose_value=False, help="Default: the enclosing workspace."),
+        click.Option(
+            ["--workspace"],
+            metavar="DIR",
+            expose_value=False,
+            help="Default: the enclosing workspace.",
+        ),
     ]
 
 
@@ -56,7 +61,9 @@ def from_option(option: Option) -> click.Option:
     if option.kind == "bool":
         flags = [f"{flag}/--no-{flag[2:]}" for flag in option.flags]
         return click.Option([*flags, name], default=None, help=text)
-    metavar = option.metavar or "|".join(option.choices) or {"int": "N", "path": "PATH"}.get(option.kind)
+    metavar = (
+        option.metavar or "|".join(option.choices) or {"int": "N", "path": "PATH"}.get(option.kind)
+    )
 
     def complete(_context: click.Context, _param: click.Parameter, start: str) -> list[Any]:
         from click.shell_completion import CompletionItem
@@ -77,7 +84,9 @@ def from_option(option: Option) -> click.Option:
 class WithOptions(click.Command):
     """A command whose parameters come from option records, which are loaded only if it is used."""
 
-    def __init__(self, *args: Any, load: Callable[[click.Context], Iterable[click.Parameter]], **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, load: Callable[[click.Context], Iterable[click.Parameter]], **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         self._load = load
 
@@ -119,7 +128,9 @@ def make_inputs(root: Path, values: Mapping[str, Any] | None = None) -> "Inputs"
 
     values = values or {}
     flags: dict[str, Raw] = {
-        name.removeprefix(_PREFIX).replace("_", "-"): str(value).lower() if isinstance(value, bool) else value
+        name.removeprefix(_PREFIX).replace("_", "-"): str(value).lower()
+        if isinstance(value, bool)
+        else value
         for name, value in values.items()
         if name.startswith(_PREFIX) and value not in (None, ())
     }

@@ -19,13 +19,17 @@ def _params(name: str) -> list[click.Parameter]:
         for flag, takes_value in foreign.items()
     ]
     if name == "jax":  # What selects this job in the original.
-        hidden.append(click.Argument(["job"], type=click.Choice(["build"]), required=False, metavar=""))
+        hidden.append(
+            click.Argument(["job"], type=click.Choice(["build"]), required=False, metavar="")
+        )
         hidden.append(click.Option(["--configure_only"], is_flag=True, hidden=True))
     return [*map(params.from_option, script.options), *params.controls(profile=False), *hidden]
 
 
 def _command(name: str, title: str) -> click.Command:
-    @click.command(name, cls=params.WithOptions, load=lambda _: _params(name), help=f"Stand in for {title}.")
+    @click.command(
+        name, cls=params.WithOptions, load=lambda _: _params(name), help=f"Stand in for {title}."
+    )
     @click.pass_context
     def command(context: click.Context, /, **values: Any) -> int:
         from bzconf.upstream import stand_in
@@ -35,7 +39,9 @@ def _command(name: str, title: str) -> click.Command:
             if values[flag[2:]]:
                 raise Impossible(f"{flag} is not supported.", fix)
         given = (flag for flag in script.inert if values[flag[2:]])
-        output.warn(f"{flag} has no effect on {script.rc_file}, here or in the original." for flag in given)
+        output.warn(
+            f"{flag} has no effect on {script.rc_file}, here or in the original." for flag in given
+        )
         inputs, asker = params.make_inputs(root, values), configure.make_asker(values)
         if values["check"] or values["dry_run"]:
             result = stand_in.preview(script, inputs, asker)

@@ -69,7 +69,11 @@ def diff(workspace: Path, files: Files) -> Iterator[str]:
 def headline(names: Iterable[str]) -> list[str]:
     """The names that a person cares about: a package counts once, and bookkeeping not at all."""
     titles = (
-        PACKAGE if name.startswith(f"{PACKAGE}/") else "/".join(name.split("/")[:2]) if name.startswith(f"{LOCAL}/") else name
+        PACKAGE
+        if name.startswith(f"{PACKAGE}/")
+        else "/".join(name.split("/")[:2])
+        if name.startswith(f"{LOCAL}/")
+        else name
         for name in names
     )
     shown = list(dict.fromkeys(title for title in titles if title != LAST_RUN))

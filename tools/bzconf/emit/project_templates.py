@@ -82,7 +82,9 @@ def c_string(value: object) -> str:
 def _inside(workspace: Path, name: str) -> Path:
     path = Path(os.path.realpath(workspace / name))
     if not path.is_relative_to(workspace):
-        raise Malformed(f"{name} is outside the workspace.", "keep templates and outputs inside it.")
+        raise Malformed(
+            f"{name} is outside the workspace.", "keep templates and outputs inside it."
+        )
     return path
 
 

@@ -16,7 +16,13 @@ def files(folder: Path, bazel: Version | None) -> Files:
     found = modules.read(folder)
     is_new = not any((folder / name).exists() for name in MARKERS)
     wanted = {PROJECT_FILE: "bzconf.yaml"}
-    sources = {path.name for path in folder.glob("*")} - {LOCAL, ".git", ".gitignore", "README.md", "LICENSE"}
+    sources = {path.name for path in folder.glob("*")} - {
+        LOCAL,
+        ".git",
+        ".gitignore",
+        "README.md",
+        "LICENSE",
+    }
     if not sources - {".bazelversion", PROJECT_FILE}:
         wanted |= {"BUILD": "BUILD", "hello.cc": "hello.cc", ".gitignore": "gitignore"}
     added = {name: File.of(render(f"starter/{template}")) for name, template in wanted.items()}

@@ -45,7 +45,8 @@ class Requirement:
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
-        clauses, position = [], 0
+        clauses: list[tuple[str, Version]] = []
+        position = 0
         while position < len(text) or not clauses:
             match = _CLAUSE.match(text, position)
             if not match:

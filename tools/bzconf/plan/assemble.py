@@ -112,7 +112,9 @@ def assemble(
     return Plan(
         request,
         selection,
-        tuple(line._replace(flags=cuda_lines.with_host_copts(line.flags, request)) for line in lines),
+        tuple(
+            line._replace(flags=cuda_lines.with_host_copts(line.flags, request)) for line in lines
+        ),
         filters if late else None,
         tuple(filter(None, packages)),
         tuple(
@@ -161,11 +163,15 @@ def _decisions(selection: Selection, request: Request) -> Iterator[Decision]:
         if option.when and option.when not in settings:
             remarks.append(f"not in force: it needs {option.when}")
         stated = "none" if sheet[name].value is None else show(sheet[name].value)
-        yield Decision(name, values.get(name, stated), sources.get(name, sheet[name].source), tuple(remarks))
+        yield Decision(
+            name, values.get(name, stated), sources.get(name, sheet[name].source), tuple(remarks)
+        )
     for name, result in selection.toolchain.checks.items():
         why = tuple(filter(None, [result.message]))
         yield Decision(name, show(name in settings), f"a check of {PROJECT_FILE}", why)
     yield Decision("profile", sheet.profile or "none", PROJECT_FILE)
     yield Decision("cxx", request.project.cxx or "Bazel's default", PROJECT_FILE)
     gpus = len(request.facts.machine.gpus.devices)
-    yield Decision("tests", "all" if gpus else f"not those tagged {tag_filters.TAG}", f"{gpus} GPUs found")
+    yield Decision(
+        "tests", "all" if gpus else f"not those tagged {tag_filters.TAG}", f"{gpus} GPUs found"
+    )

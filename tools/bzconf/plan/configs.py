@@ -100,7 +100,9 @@ def offered(selection: Selection, request: Request) -> dict[str, Config]:
         if command.host == selection.compiler:
             flags = cuda_lines.switch_flags(command.compiler, request)
             name = "cuda_clang" if command.clang else "cuda"
-            configs.append(Config(name, "cuda", flags, f"Build CUDA code with {command.clang or 'nvcc'}."))
+            configs.append(
+                Config(name, "cuda", flags, f"Build CUDA code with {command.clang or 'nvcc'}.")
+            )
     configs.append(Config("nocuda", "cuda", cuda_lines.switch_flags(None, request), "No CUDA."))
     configs += [*_PLAIN, *(() if selection.compiler.cl else SANITIZERS)]
     by_name = {config.name: config for config in configs}
@@ -113,7 +115,9 @@ def left_out(selection: Selection, request: Request) -> dict[str, str]:
     on_offer, theirs = offered(selection, request), request.rc.configs
     unfit = f"it does not apply to {selection.compiler.family} for {selection.compiler.triple}"
     return {
-        name: f"{theirs[name]} defines it" if name in theirs else selection.left_out.get(name, unfit)
+        name: f"{theirs[name]} defines it"
+        if name in theirs
+        else selection.left_out.get(name, unfit)
         for name in NAMES
         if name not in on_offer
     }

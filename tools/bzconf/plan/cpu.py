@@ -37,7 +37,9 @@ class CpuTarget(NamedTuple):
     def needs(self) -> str:
         """What a CPU must have to run the binaries."""
         if self.kind == "native":
-            return f"a CPU with every feature of the one built for ({self.family}, {self.level.name})"
+            return (
+                f"a CPU with every feature of the one built for ({self.family}, {self.level.name})"
+            )
         if self.kind == "named":
             return f"a {self.name} or a later CPU with all its features"
         if self.level.name == "baseline":

@@ -63,7 +63,9 @@ def spell(
         if target.family != "x86_64":
             return CpuFlags(target._replace(features=target.features & {"asimd"}), ())
         level = target.level
-        return CpuFlags(target._replace(features=level.features), (f"/arch:{_CL_LEVELS[level.name]}",))
+        return CpuFlags(
+            target._replace(features=level.features), (f"/arch:{_CL_LEVELS[level.name]}",)
+        )
     if target.family == "x86_64":
         return _x86(target, compiler, [compiler, *peers], local)
     if target.family == "aarch64":
@@ -77,10 +79,14 @@ def _x86(target: CpuTarget, compiler: Compiler, everyone: list[Compiler], local:
     if target.kind == "named" and (march := _march(target.name, compiler)):
         return CpuFlags(target, (march,))
     level = target.level
-    known = (name for name in target.features if X86_FEATURES[name].option in compiler.known_features)
+    known = (
+        name for name in target.features if X86_FEATURES[name].option in compiler.known_features
+    )
     features = usable_x86({*known, *level.features})
     has_levels = all(c.version.major >= _LEVELS_SINCE[c.family] + c.apple for c in everyone)
-    base = next(known for known in LEVELS if known.march == level.march) if has_levels else LEVELS[0]
+    base = (
+        next(known for known in LEVELS if known.march == level.march) if has_levels else LEVELS[0]
+    )
     tunes = {c.tune for c in everyone}
     tune = tunes.pop() if local and target.kind == "native" and len(tunes) == 1 else None
     return CpuFlags(
@@ -95,7 +101,9 @@ def known_to(target: CpuTarget, peers: Sequence[Compiler]) -> CpuTarget:
     """`target` without the x86 extensions that one of `peers` has no flag for."""
     if target.family != "x86_64":
         return target
-    kept = {n for n in target.features if all(X86_FEATURES[n].option in c.known_features for c in peers)}
+    kept = {
+        n for n in target.features if all(X86_FEATURES[n].option in c.known_features for c in peers)
+    }
     return target._replace(features=usable_x86(kept | target.level.features))
 
 
@@ -114,8 +122,12 @@ def _march(name: str, compiler: Compiler) -> str | None:
 def _arm(target: CpuTarget, compiler: Compiler) -> CpuFlags:
     """One `-march` says it all, so that the last one wins."""
     if compiler.apple or compiler.os == "macos":  # Every Mac has the M1's features.
-        return CpuFlags(target._replace(features=target.features - {"sve", "sve2"}), ("-mcpu=apple-m1",))
-    newer = {n for n, f in ARM_FEATURES.items() if getattr(f, compiler.family) > compiler.version.major}
+        return CpuFlags(
+            target._replace(features=target.features - {"sve", "sve2"}), ("-mcpu=apple-m1",)
+        )
+    newer = {
+        n for n, f in ARM_FEATURES.items() if getattr(f, compiler.family) > compiler.version.major
+    }
     features = target.features - newer
     v8_1 = {"crc32", "atomics", "asimdrdm"}
     base = "8.2" if v8_1 | {"dcpop"} <= features else "8.1" if v8_1 <= features else "8"
@@ -130,8 +142,12 @@ def _power(target: CpuTarget) -> str:
 def llvm(cpu: CpuFlags, system: str) -> dict[str, str]:
     """The triple, CPU and features that an ahead-of-time compiler such as tfcompile takes."""
     family, on = cpu.target.family, cpu.target.features
-    machine = "arm64" if (family, system) == ("aarch64", "macos") else family.replace("ppc", "powerpc")
-    platform = {"macos": "apple-darwin", "windows": "pc-windows-msvc"}.get(system, "unknown-linux-gnu")
+    machine = (
+        "arm64" if (family, system) == ("aarch64", "macos") else family.replace("ppc", "powerpc")
+    )
+    platform = {"macos": "apple-darwin", "windows": "pc-windows-msvc"}.get(
+        system, "unknown-linux-gnu"
+    )
     name, features = "generic", []
     if family == "x86_64":
         march = cpu.base[0].removeprefix("-march=")
@@ -142,4 +158,8 @@ def llvm(cpu: CpuFlags, system: str) -> dict[str, str]:
         features = ["neon", *(f.llvm for key, f in ARM_FEATURES.items() if key in on)]
     elif family == "ppc64le":
         name = _power(cpu.target).replace("power", "pwr")
-    return {"triple": f"{machine}-{platform}", "cpu": name, "features": ",".join(f"+{f}" for f in features)}
+    return {
+        "triple": f"{machine}-{platform}",
+        "cpu": name,
+        "features": ",".join(f"+{f}" for f in features),
+    }

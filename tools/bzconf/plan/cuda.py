@@ -146,14 +146,18 @@ def check_supported(archs: Archs, supported: Iterable[CudaArch], title: str, cre
         raise Impossible(
             f"{title} cannot build for compute capability {names}{credit}.",
             f"drop {names}" + (f" (--cuda-archs {rest})" if rest.every else "") + ".",
-            details=[f"It supports {', '.join(a.dotted for a in known)}." if within else _span(known)],
+            details=[
+                f"It supports {', '.join(a.dotted for a in known)}." if within else _span(known)
+            ],
             option="cuda-archs",
         )
 
 
 def _span(known: list[CudaArch]) -> str:
     plain = [arch.dotted for arch in known if not arch.suffix]
-    return f"It supports {plain[0]} to {plain[-1]}." if plain else "It supports none that is allowed."
+    return (
+        f"It supports {plain[0]} to {plain[-1]}." if plain else "It supports none that is allowed."
+    )
 
 
 def _old_drivers(toolkit: Toolkit, request: Request) -> Iterator[str]:

@@ -40,7 +40,14 @@ class CudaCommand(NamedTuple):
         )
 
     def _nvcc(self) -> list[str]:
-        argv = [self.toolkit.nvcc, "-x", "cu", "-ccbin", self.host.path, "-Wno-deprecated-gpu-targets"]
+        argv = [
+            self.toolkit.nvcc,
+            "-x",
+            "cu",
+            "-ccbin",
+            self.host.path,
+            "-Wno-deprecated-gpu-targets",
+        ]
         for arch in self.archs.every:
             codes = [f"sm_{arch}"] * (arch in self.archs.sass)
             codes += [f"compute_{arch}"] * (arch in self.archs.ptx)

@@ -12,7 +12,10 @@ from bzconf.plan.selection import Cuda
 
 def switch_flags(compiler: str | None, request: Request) -> tuple[str, ...]:
     """Turn CUDA on with `compiler`, or off with None."""
-    flags = [setting_flag("_cuda", bool(compiler)), setting_flag("_cuda_compiler", compiler or "nvcc")]
+    flags = [
+        setting_flag("_cuda", bool(compiler)),
+        setting_flag("_cuda_compiler", compiler or "nvcc"),
+    ]
     if request.rules_cuda:
         flags += [_rules(request, "enable", bool(compiler))]
         flags += [_rules(request, "compiler", compiler or "nvcc")]
@@ -38,12 +41,18 @@ def lines(cuda: Cuda | None, request: Request) -> Iterator[Line]:
     if not cuda:
         return
     toolkit, archs = cuda.toolkit, cuda.archs
-    yield Line((setting_flag("_cudart", _runtime(toolkit).label("library")),), f"{toolkit}.", "cuda-path")
+    yield Line(
+        (setting_flag("_cudart", _runtime(toolkit).label("library")),), f"{toolkit}.", "cuda-path"
+    )
     codes = [*(f"sm_{arch}" for arch in archs.sass), *(f"compute_{arch}" for arch in archs.ptx)]
     yield Line(
         (
             setting_flag("_cuda_commands", _commands(cuda).label("commands")),
-            *(setting_flag(f"_cuda_min_sm_{n}", True) for n in MIN_SM if n <= archs.every[0].number),
+            *(
+                setting_flag(f"_cuda_min_sm_{n}", True)
+                for n in MIN_SM
+                if n <= archs.every[0].number
+            ),
         ),
         f"CUDA sources get binary code (sm_) and PTX (compute_) for {', '.join(codes)}.",
         "cuda-archs",
@@ -98,19 +107,20 @@ def _runtime(toolkit: Toolkit) -> MachinePackage:
     return MachinePackage("library", context, links)
 
 
+def link_flags(library: Library) -> list[str]:
+    """By its real path: behind a symlink of Bazel's, it would not find the libraries beside it."""
+    folder = os.path.dirname(library.shared)
+    return [
+        library.shared,
+        *([] if folder.startswith("/usr/lib") else ["-Xlinker", f"-rpath={folder}"]),
+    ]
+
+
 def _library(library: Library) -> MachinePackage:
-    folder, soname = os.path.split(library.shared)
     links = {f"include/{os.path.basename(header)}": header for header in library.headers}
-    # It loads libraries from its own folder, which Bazel's symlink hides. Only the older kind of
-    # search path passes from a program to its libraries.
-    search = ["-Wl,--disable-new-dtags", "-Xlinker", f"-rpath={folder}"]
-    context = {
-        "title": f"{library.name} {library.version}",
-        "includes": ["include"],
-        "files": {"shared": soname},
-        "linkopts": search if not folder.startswith("/usr/lib") else [],
-    }
-    return MachinePackage("library", context, {**links, soname: library.shared})
+    title = f"{library.name} {library.version}"
+    context = {"title": title, "includes": ["include"], "linkopts": link_flags(library)}
+    return MachinePackage("library", context, links)
 
 
 def _commands(cuda: Cuda) -> MachinePackage:

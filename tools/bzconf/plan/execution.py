@@ -31,7 +31,9 @@ def lines(selection: Selection, request: Request) -> Iterator[Line]:
     yield from _sharing_lines(request)
     tools = [compiler.path for compiler in selection.compilers]
     tools += [selection.cuda.toolkit.root] if selection.cuda else []
-    tools += [request.workspace] * any(compiler.has_awkward_path for compiler in selection.compilers)
+    tools += [request.workspace] * any(
+        compiler.has_awkward_path for compiler in selection.compilers
+    )
     if request.facts.machine.os == "linux" and any(path.startswith("/tmp/") for path in tools):
         reason = "A tool is in /tmp, which the sandbox would hide."
         yield Line(("--sandbox_add_mount_pair=/tmp",), reason, "cc")
@@ -41,14 +43,24 @@ def _resource_lines(request: Request, cuda: bool) -> Iterator[Line]:
     count, why = jobs(request, cuda)
     stated = request.sheet.stated("jobs")
     if stated or not request.sheet.text("remote-executor"):
-        yield Line((f"--jobs={count}",), "As many jobs as were asked for." if stated else f"From {why}.", "jobs")
+        yield Line(
+            (f"--jobs={count}",),
+            "As many jobs as were asked for." if stated else f"From {why}.",
+            "jobs",
+        )
     if request.bazel is None:
         return
     old = request.bazel < 7
-    cpus = count if stated and not request.sheet.text("remote-executor") else request.facts.resources.cpus
+    cpus = (
+        count
+        if stated and not request.sheet.text("remote-executor")
+        else request.facts.resources.cpus
+    )
     flags = [f"--local_cpu_resources={cpus}" if old else f"--local_resources=cpu={cpus}"]
     if memory := int((request.facts.resources.memory_mb or 0) * _SHARE_OF_MEMORY):
-        flags += [f"--local_ram_resources={memory}" if old else f"--local_resources=memory={memory}"]
+        flags += [
+            f"--local_ram_resources={memory}" if old else f"--local_resources=memory={memory}"
+        ]
     yield Line(tuple(flags), "What actions may use here, within any container's limits.", "jobs")
 
 
@@ -74,7 +86,9 @@ def _sharing_lines(request: Request) -> Iterator[Line]:
         yield Line(tuple(flags), f"Use a {name.replace('-', ' ')}.", name)
     if services:
         flags = ["--remote_local_fallback"]
-        flags += ["--incompatible_remote_local_fallback_for_remote_cache"] * ((request.bazel or 0) >= 9)
+        flags += ["--incompatible_remote_local_fallback_for_remote_cache"] * (
+            (request.bazel or 0) >= 9
+        )
         yield Line(tuple(flags), "Build here when the service is down.", next(iter(services)))
 
 

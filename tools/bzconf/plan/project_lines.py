@@ -59,9 +59,7 @@ def check_required(selection: Selection, request: Request) -> None:
 def unmet(selection: Selection, request: Request) -> Iterator[str]:
     """Warn of each stated value whose `when` does not hold; refuse one that nothing outranks."""
     sheet, settings = request.sheet, matching_settings(selection, request)
-    owners = {
-        choice_setting(o, c): o.name for o in request.project.own_options for c in o.choices
-    }
+    owners = {choice_setting(o, c): o.name for o in request.project.own_options for c in o.choices}
     for option in request.project.own_options:
         answer = sheet[option.name]
         if not option.when or option.when in settings or answer.origin >= Origin.AMBIENT:

@@ -37,7 +37,9 @@ def _path_for_bazel(compiler: Compiler, request: Request) -> str:
     return f"{request.workspace}/{alias.folder}/{compiler.family}" if alias else compiler.path
 
 
-def compiler_flags(toolchain: Toolchain, tools: Toolchain | None, request: Request) -> tuple[str, ...]:
+def compiler_flags(
+    toolchain: Toolchain, tools: Toolchain | None, request: Request
+) -> tuple[str, ...]:
     """Make Bazel use a compiler. In a cross build, its own toolchain is the one for `tools`."""
     local = (tools or toolchain).compiler
     flags = [
@@ -106,7 +108,9 @@ def lines(selection: Selection, request: Request) -> Iterator[Line]:
         flag = f"-std=c++{_DRAFT_NAMES.get(cxx, cxx)}"
         if compiler.cl:
             flag = f"/std:c++{'latest' if cxx in _DRAFT_NAMES else max(cxx, '14')}"
-        yield Line((f"--cxxopt={flag}", f"--host_cxxopt={flag}"), f"The project needs C++{cxx}.", "cxx")
+        yield Line(
+            (f"--cxxopt={flag}", f"--host_cxxopt={flag}"), f"The project needs C++{cxx}.", "cxx"
+        )
     if copts := request.sheet.words("copt"):
         yield Line(each("copt", copts), "Extra compiler flags.", "copt")
 
@@ -130,7 +134,10 @@ def cross_package(selection: Selection, request: Request) -> MachinePackage:
             "include_dirs": sorted(
                 {form(d) for d in compiler.include_dirs for form in (str, os.path.normpath)}
             ),
-            "tools": {"gcc": _path_for_bazel(compiler, request), **{tool: prefix + tool for tool in tools}},
+            "tools": {
+                "gcc": _path_for_bazel(compiler, request),
+                **{tool: prefix + tool for tool in tools},
+            },
         },
     )
 

@@ -116,7 +116,8 @@ def _linkers(host: Host, path: str, family: str, triple: str) -> tuple[str, ...]
         *(
             linker
             for linker in ("lld", "mold", "gold")
-            if host.which(f"ld.{linker}") or (family == "clang" and host.glob(f"ld.{linker}", beside))
+            if host.which(f"ld.{linker}")
+            or (family == "clang" and host.glob(f"ld.{linker}", beside))
         ),
         "bfd",
     )

@@ -43,8 +43,12 @@ def candidates(host: Host) -> list[Path]:
 def python_sites(host: Host) -> list[Path]:
     """The site-packages folders that may hold NVIDIA's wheels."""
     prefixes = [Path(host.env.get("VIRTUAL_ENV") or sys.prefix), *host.conda_prefixes()]
-    prefixes += [folder.parent for folder in host.folders() if (folder.parent / "pyvenv.cfg").exists()]
-    sites = (site for prefix in prefixes for site in host.glob("lib/python3*/site-packages", prefix))
+    prefixes += [
+        folder.parent for folder in host.folders() if (folder.parent / "pyvenv.cfg").exists()
+    ]
+    sites = (
+        site for prefix in prefixes for site in host.glob("lib/python3*/site-packages", prefix)
+    )
     return list(dict.fromkeys([*sites, *host.folders("PYTHONPATH")]))
 
 

@@ -124,7 +124,8 @@ def _visible(devices: list[_Device], wanted: str | None) -> list[_Device]:
         matches = [
             device
             for index, device in enumerate(devices)
-            if entry == str(index) or (entry[:4] == "GPU-" and (device.uuid or "").startswith(entry))
+            if entry == str(index)
+            or (entry[:4] == "GPU-" and (device.uuid or "").startswith(entry))
         ]
         if len(matches) != 1:
             break

@@ -24,13 +24,20 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "cudnn": Kind("cuDNN", "cudnn.h", "cudnn*.h", "cudnn_version*.h", "CUDNN", "cudnn", "cudnnGetVersion()"),
+    "cudnn": Kind(
+        "cuDNN", "cudnn.h", "cudnn*.h", "cudnn_version*.h", "CUDNN", "cudnn", "cudnnGetVersion()"
+    ),
     "nccl": Kind("NCCL", "nccl.h", "nccl*", "nccl*.h", "NCCL", "nccl", "ncclGetVersion(nullptr)"),
     "tensorrt": Kind(
-        "TensorRT", "NvInfer.h", "Nv*.h", "NvInferVersion*.h", "(?:NV_TENSORRT|TRT)", "nvinfer",
+        "TensorRT",
+        "NvInfer.h",
+        "Nv*.h",
+        "NvInferVersion*.h",
+        "(?:NV_TENSORRT|TRT)",
+        "nvinfer",
         "getInferLibVersion()",
     ),
-}  # fmt: skip
+}
 _INCLUDE = ("include", "include/*-linux-gnu", "targets/*/include")
 _LIB = ("lib64", "lib", "lib/*-linux-gnu", "targets/*/lib")
 

@@ -56,7 +56,10 @@ def to_json(facts: Facts, libraries: Iterable[Library]) -> dict[str, Any]:
             {"name": library.name, "version": str(library.version), "path": library.shared}
             for library in libraries
         ],
-        "unusable": [{"path": item.path, "reason": item.reason} for item in (*facts.broken_compilers, *facts.broken_toolkits)],
+        "unusable": [
+            {"path": item.path, "reason": item.reason}
+            for item in (*facts.broken_compilers, *facts.broken_toolkits)
+        ],
         "bazel": {"path": facts.bazel.path, "version": text(facts.bazel.installed)},
         "resources": facts.resources._asdict(),
     }

@@ -15,7 +15,9 @@ _WHEN = Key("text", "A setting, option or check that must hold, such as `cuda` o
 
 TOP = ("version", "requires", "defaults", "options", "checks", "profiles", "templates")
 OPTION = {
-    "type": Key("text", "bool, choice, string, int or path. Default: choice with `choices`, else bool."),
+    "type": Key(
+        "text", "bool, choice, string, int or path. Default: choice with `choices`, else bool."
+    ),
     "default": Key("text", "Default: false, the first choice, 0, or empty."),
     "help": Key("text", "Shown by `--help`, and as the question."),
     "choices": Key("texts", "The values of a choice."),
@@ -23,12 +25,17 @@ OPTION = {
     "max": Key("int", "The greatest value of an int."),
     "when": _WHEN,
     "env": Key("texts", "Older variables that also set the option."),
-    "bazelrc": Key("any", "rc lines for when it is on or not empty, or a mapping from choices to lines. `{value}` stands for the value."),
+    "bazelrc": Key(
+        "any",
+        "rc lines for when it is on or not empty, or a mapping from choices to lines. `{value}` stands for the value.",
+    ),
     "prompt": Key("bool", "Whether a person is asked. Default: true."),
-}  # fmt: skip
+}
 CHECK = {
     "header": Key("texts", "Headers that must be found."),
-    "symbol": Key("text", "A function, variable or macro that the headers declare, and that links."),
+    "symbol": Key(
+        "text", "A function, variable or macro that the headers declare, and that links."
+    ),
     "library": Key("texts", "Libraries that must link, named as for `-l`."),
     "flag": Key("texts", "Compiler flags that must be accepted with no warning."),
     "pkg-config": Key("text", "A package, perhaps with a version, such as `zlib >= 1.2`."),
@@ -37,7 +44,7 @@ CHECK = {
     "required": Key("bool", "Whether configure fails without it. Default: false."),
     "when": _WHEN,
     "help": Key("text", "Advice to show when a required check fails."),
-}  # fmt: skip
+}
 PRESET = {"configs": Key("texts", "Configs to turn on by default, such as opt.")}
 PROFILE = {
     "extends": Key("text", "The profile to start from."),

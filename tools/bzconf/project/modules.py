@@ -38,10 +38,13 @@ class Modules(NamedTuple):
         """The dependencies that this Bazel sees, given its `--enable_*` flags."""
         major = bazel.major if bazel else 7
         use_bzlmod = self.bzlmod is not None and (major >= 7 if bzlmod is None else bzlmod)
-        use_legacy = self.legacy is not None and major < 9 and (major < 8 if legacy is None else legacy)
+        use_legacy = (
+            self.legacy is not None and major < 9 and (major < 8 if legacy is None else legacy)
+        )
         if major < 7 and self.legacy is None:
             raise Impossible(
-                f"Bazel {bazel} needs a WORKSPACE file.", "add an empty one, or use Bazel 7 or later."
+                f"Bazel {bazel} needs a WORKSPACE file.",
+                "add an empty one, or use Bazel 7 or later.",
             )
         if not use_legacy and self.missing_lines:
             raise Impossible(
@@ -50,7 +53,9 @@ class Modules(NamedTuple):
                 "or run `bzconf init`.",
                 details=self.missing_lines,
             )
-        return ((self.legacy or {}) if use_legacy else {}) | ((self.bzlmod or {}) if use_bzlmod else {})
+        return ((self.legacy or {}) if use_legacy else {}) | (
+            (self.bzlmod or {}) if use_bzlmod else {}
+        )
 
 
 def read(workspace: Path) -> Modules:
@@ -91,8 +96,11 @@ def _calls(path: Path, workspace: Path) -> Iterator[tuple[str, dict[str, str]]]:
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
             nodes = [("", node) for node in call.args[:1]]
             nodes += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
-            yield call.func.id, {
-                key: node.value
-                for key, node in nodes
-                if isinstance(node, ast.Constant) and isinstance(node.value, str)
-            }
+            yield (
+                call.func.id,
+                {
+                    key: node.value
+                    for key, node in nodes
+                    if isinstance(node, ast.Constant) and isinstance(node.value, str)
+                },
+            )

@@ -47,7 +47,9 @@ def claim(taken: dict[str, str], key: Node, item: Option | Check) -> None:
 
 def condition(when: str) -> str:
     """The setting that a `when` names: `:a`, `a-b` and `a = b` are `a`, `a_b` and `a_b`."""
-    return re.sub("[^a-z0-9]", "_", re.sub(" ?==? ?", "_", when.lower().replace("+", "x"))).lstrip("_")
+    return re.sub("[^a-z0-9]", "_", re.sub(" ?==? ?", "_", when.lower().replace("+", "x"))).lstrip(
+        "_"
+    )
 
 
 def own_settings(item: Option | Check) -> list[Setting]:
@@ -61,7 +63,9 @@ def own_settings(item: Option | Check) -> list[Setting]:
 
 def nested_settings(items: list[tuple[Node, Option | Check]]) -> tuple[Setting, ...]:
     """The project's settings, each within the one that its `when` names, and after it."""
-    own = {setting.name: (setting, key, item) for key, item in items for setting in own_settings(item)}
+    own = {
+        setting.name: (setting, key, item) for key, item in items for setting in own_settings(item)
+    }
     known = {*own, *settings.BUILTIN}
     needs = {}
     for name, (_, key, item) in own.items():

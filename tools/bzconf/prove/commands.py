@@ -17,9 +17,20 @@ def compile_command(
     options = [*flags.copts, *(() if source.endswith(".c") else flags.cxxopts), *extra]
     if compiler.cl:
         return [compiler.path, "/nologo", "/c", *options, source, f"/Fo{source}.o"]
-    paths = "-fno-canonical-system-headers" if compiler.family == "gcc" else "-no-canonical-prefixes"
+    paths = (
+        "-fno-canonical-system-headers" if compiler.family == "gcc" else "-no-canonical-prefixes"
+    )
     usual = ["-fstack-protector", "-Wall", "-fPIC", paths]
-    return [compiler.path, *compiler.target_flags, *usual, *options, "-c", source, "-o", f"{source}.o"]
+    return [
+        compiler.path,
+        *compiler.target_flags,
+        *usual,
+        *options,
+        "-c",
+        source,
+        "-o",
+        f"{source}.o",
+    ]
 
 
 def link_command(
@@ -29,7 +40,15 @@ def link_command(
     objects = [f"{source}.o" for source in sources]
     if compiler.cl:
         names = (re.sub("^-l(.*)", r"\1.lib", library) for library in libraries)
-        return [compiler.path, "/nologo", *objects, *names, "/Feproof.exe", "/link", *flags.linkopts]
+        return [
+            compiler.path,
+            "/nologo",
+            *objects,
+            *names,
+            "/Feproof.exe",
+            "/link",
+            *flags.linkopts,
+        ]
     runtime = "-lc++" if compiler.os == "macos" else "-lstdc++"
     direct = not (compiler.cross or compiler.has_awkward_path)
     return [

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from bzconf.model.tools import Compiler, Library, Toolkit
 from bzconf.plan.cuda_commands import CudaCommand
+from bzconf.plan.cuda_lines import link_flags
 from bzconf.plan.records import BuildFlags
 from bzconf.plan.selection import CheckResult
 from bzconf.probe.libraries import KINDS
@@ -68,8 +69,8 @@ class Prover:
             env={"PATH": command.path, "LD_LIBRARY_PATH": ""},
             heavy=True,
         )
-        tools = filter(None, (command.toolkit, command.host, command.clang))
-        return self._runner.run(proof, [path for tool in tools for path in tool.files])
+        clang = command.clang or command.host
+        return self._runner.run(proof, [*command.toolkit.files, *command.host.files, *clang.files])
 
     def library(
         self, library: Library, toolkit: Toolkit, compiler: Compiler, flags: BuildFlags
@@ -80,11 +81,10 @@ class Prover:
         extra = ["-w", "-isystem", toolkit.include_dir, "-idirafter", os.path.dirname(header)]
         if toolkit.layout == "debian":
             del extra[1:3]
-        needs = [library.shared, "-Xlinker", f"-rpath={os.path.dirname(library.shared)}"]
         proof = Proof(
             {"main.cc": text},
             [compile_command(compiler, flags, "main.cc", [*extra, "-include", header])],
-            [link_command(compiler, flags, ["main.cc"], needs)],
+            [link_command(compiler, flags, ["main.cc"], link_flags(library))],
         )
         return self._runner.run(proof, [*compiler.files, header, library.shared])
 
@@ -100,17 +100,17 @@ class Prover:
         else:
             extra.append("/w" if compiler.cl else "-w")
         libs = (*package.libs, *(f"-l{library}" for library in check.libraries))
-        text = sources.check(check)
-        proof = Proof(
-            sources.quiet(name, text),
-            [compile_command(compiler, flags, name, extra)],
-            [link_command(compiler, flags, [name], libs)] if check.links or check.symbol else [],
-        )
+        compiles = [compile_command(compiler, flags, name, extra)]
+        links = [link_command(compiler, flags, [name], libs)] if check.links or check.symbol else []
         folders = [*compiler.include_dirs, *(f[2:] for f in package.cflags if f.startswith("-I"))]
-        headers = re.findall(r'#\s*include\s*[<"]([^>"]+)', text)
+        headers = [*check.headers, *re.findall(r'#\s*include\s*[<"]([^>"]+)', check.snippet or "")]
         watched = [os.path.join(folder, header) for folder in folders for header in headers]
-        watched += _library_folders(compiler) if check.links else ()
-        verdict = self._runner.run(proof, [*compiler.files, *watched])
+        watched += [*compiler.files, *(_library_folders(compiler) if check.links else ())]
+        for by_address in (True, False):
+            files = sources.quiet(name, sources.check(check, by_address=by_address))
+            verdict = self._runner.run(Proof(files, compiles, links), watched)
+            if verdict.stage != "compile":
+                break
         return CheckResult(verdict.ok, verdict.message, package.cflags, libs)
 
     def _package(self, package: str) -> CheckResult:
@@ -128,7 +128,9 @@ class Prover:
         )
         if not (cflags.ok and libs.ok):
             return CheckResult(False, cflags.message or libs.message)
-        return CheckResult(True, "", tuple(shlex.split(cflags.output)), tuple(shlex.split(libs.output)))
+        return CheckResult(
+            True, "", tuple(shlex.split(cflags.output)), tuple(shlex.split(libs.output))
+        )
 
 
 def _library_folders(compiler: Compiler) -> list[str]:

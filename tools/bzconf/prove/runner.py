@@ -57,7 +57,9 @@ class Runner:
             return None
         verdict = Verdict(*known)
         if not verdict.ok:
-            process.note(f"An earlier proof failed, and no tool has changed since:\n{verdict.output}")
+            process.note(
+                f"An earlier proof failed, and no tool has changed since:\n{verdict.output}"
+            )
         return verdict
 
     def _run(self, key: str, proof: Proof, depends_on: list[str]) -> Verdict:

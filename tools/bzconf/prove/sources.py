@@ -1,5 +1,7 @@
 """The programs that proofs compile."""
 
+import re
+
 from bzconf.model.cpu import MACROS
 from bzconf.project.model import STANDARDS, Check
 
@@ -50,14 +52,14 @@ def expect_standard(cxx: str | None) -> str:
     )
 
 
-def check(spec: Check) -> str:
-    text = "".join(f"#include <{header}>\n" for header in spec.headers) + (spec.snippet or "") + "\n"
-    if spec.symbol and not spec.headers and not spec.snippet:  # Only the linker can tell.
-        linkage = 'extern "C" ' if spec.language == "c++" else ""
-        text += f"{linkage}char {spec.symbol}(void);\n"
-    if "main(" in text.replace(" ", ""):
-        return text
-    use = ""
-    if spec.symbol:
-        use = f"#ifndef {spec.symbol}\n  return argc ? ((volatile int*)(&{spec.symbol}))[argc] : 0;\n#endif\n"
-    return f"{text}int main(int argc, char** argv) {{\n{use}  return argc && !argv;\n}}\n"
+def check(spec: Check, *, by_address: bool) -> str:
+    """Taking a symbol's address makes it link; a constant or an overloaded name has none."""
+    text = "".join(f"#include <{header}>\n" for header in spec.headers) + f"{spec.snippet or ''}\n"
+    symbol, cxx = spec.symbol, spec.language == "c++"
+    if symbol and not spec.headers and not spec.snippet:  # Only the linker can tell.
+        text += ('extern "C" ' if cxx else "") + f"char {symbol}(void);\n"
+    if symbol:
+        use = f"using ::{symbol};" if cxx else f"(void){symbol};"
+        use = f"if (n) return ((volatile int*)&{symbol})[n];" if by_address else use
+        text += f"int bzconf_use(int n) {{\n#ifndef {symbol}\n{use}\n#endif\nreturn n;\n}}\n"
+    return text if re.search(r"\bmain\s*\(", text) else f"{text}int main(void) {{ return 0; }}\n"

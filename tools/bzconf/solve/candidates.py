@@ -78,12 +78,18 @@ class Candidates:
             return found if isinstance(found, Compiler) else compiler
         return compiler
 
-    def _no_compiler(self, family: str | None, objections: dict[Compiler, str | None]) -> Impossible:
+    def _no_compiler(
+        self, family: str | None, objections: dict[Compiler, str | None]
+    ) -> Impossible:
         credit = self.request.sheet.credit("cc")
         near = sorted(objections, key=lambda compiler: compiler.cpu_family != self.target.family)
         if self.cross and not (near and near[0].cpu_family == self.target.family):
             triple = f"{self.target.family.replace('ppc', 'powerpc')}-linux-gnu"
-            which = f"the compiler {self.request.sheet.text('cc')}{credit} is no" if credit else "there is no"
+            which = (
+                f"the compiler {self.request.sheet.text('cc')}{credit} is no"
+                if credit
+                else "there is no"
+            )
             return Impossible(
                 f"{which} cross compiler for {self.target.family}.",
                 f"install one, such as the package g++-{triple.replace('_', '-')}.",
@@ -96,7 +102,11 @@ class Candidates:
                 f"install {f'{near[0].family} {wanted}'.strip()}, and name it with --cc.",
                 option="cc",
             )
-        broken = [f"{u.path} {u.reason}." for u in self.request.facts.broken_compilers if (family or "") in u.path]
+        broken = [
+            f"{u.path} {u.reason}."
+            for u in self.request.facts.broken_compilers
+            if (family or "") in u.path
+        ]
         return Impossible(
             f"no working {family or 'C++ compiler'}{credit} was found.",
             f"install {'clang' if family == 'clang' else 'g++'}, or give a compiler's path with --cc.",

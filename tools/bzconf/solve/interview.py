@@ -15,7 +15,11 @@ from bzconf.plan.selection import Selection
 
 class Interview:
     def __init__(
-        self, request: Request, inputs: Inputs, asker: Asker, attempt: Callable[[Request], Selection]
+        self,
+        request: Request,
+        inputs: Inputs,
+        asker: Asker,
+        attempt: Callable[[Request], Selection],
     ) -> None:
         self._request = request
         self._inputs = inputs
@@ -50,7 +54,7 @@ class Interview:
         try:
             return self._attempt(dataclasses.replace(self._request, sheet=sheet))
         except BzconfError as error:
-            if error.option in (option.name for option in self._open):
+            if any(error.option == option.name for option in self._open):
                 return None
             raise
 

@@ -21,7 +21,9 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 
-def first(candidates: Iterable[_T], attempt: Callable[[_T], _R], if_none: Impossible | None = None) -> _R:
+def first(
+    candidates: Iterable[_T], attempt: Callable[[_T], _R], if_none: Impossible | None = None
+) -> _R:
     """The first result that holds; or else the refusal of the best candidate."""
     refusals = []
     for candidate in candidates:
@@ -32,14 +34,22 @@ def first(candidates: Iterable[_T], attempt: Callable[[_T], _R], if_none: Imposs
     raise refusals[0] if refusals or not if_none else if_none
 
 
-def other_compilers(candidates: Candidates, host: Compiler, command: CudaCommand | None) -> list[Compiler]:
+def other_compilers(
+    candidates: Candidates, host: Compiler, command: CudaCommand | None
+) -> list[Compiler]:
     """The compilers of the other family, those that nvcc takes first."""
-    found = [] if candidates.cross else candidates.installed("gcc" if host.family == "clang" else "clang")
+    found = (
+        []
+        if candidates.cross
+        else candidates.installed("gcc" if host.family == "clang" else "clang")
+    )
     return sorted(found, key=lambda c: bool(command and compilers.host_limit(command.toolkit, c)))
 
 
 class Offers:
-    def __init__(self, default: Selection, candidates: Candidates, trial: Trial, prober: Prober) -> None:
+    def __init__(
+        self, default: Selection, candidates: Candidates, trial: Trial, prober: Prober
+    ) -> None:
         self._default = default
         self._candidates = candidates
         self._trial = trial
@@ -62,7 +72,9 @@ class Offers:
         family = "gcc" if default.compiler.family == "clang" else "clang"
         jobs.append(self._optional(family, functools.partial(self._other_host, family)))
         features = default.cpu.expected
-        variants = [(c, spelled.expected) for c, spelled in configs.cpu_configs(default, self._request)]
+        variants = [
+            (c, spelled.expected) for c, spelled in configs.cpu_configs(default, self._request)
+        ]
         variants += [(c, features) for c in configs.SANITIZERS if not default.compiler.cl]
         jobs += [self._optional(v[0].name, functools.partial(self._variant, *v)) for v in variants]
         process.parallel(lambda job: job(), jobs, workers=len(jobs))
@@ -85,7 +97,9 @@ class Offers:
         link = config.axis == "sanitizer" and config.name != "nosan"
         verdict = self._trial.prover.variant(compiler, flags, features, link=link)
         if not verdict.ok:
-            raise Impossible(f"{compiler} cannot {verdict.stage} it:", "", details=[verdict.message])
+            raise Impossible(
+                f"{compiler} cannot {verdict.stage} it:", "", details=[verdict.message]
+            )
 
     def _pair(self, selection: Selection, cuda: Cuda, use_clang: bool) -> CudaCommand:
         command = cuda.commands[0]._replace(host=selection.compiler)
@@ -100,12 +114,24 @@ class Offers:
 
         def attempt(compiler: Compiler) -> tuple[Selection, list[CudaCommand]]:
             # Its config comes after the default's lines, so it must take those too.
-            selection = self._trial.toolchain(dataclasses.replace(default, toolchain=Toolchain(compiler)))
-            needed = [self._pair(selection, cuda, bool(cuda.commands[0].clang))] if cuda and cuda.enabled else []
+            selection = self._trial.toolchain(
+                dataclasses.replace(default, toolchain=Toolchain(compiler))
+            )
+            needed = (
+                [self._pair(selection, cuda, bool(cuda.commands[0].clang))]
+                if cuda and cuda.enabled
+                else []
+            )
             return selection, needed
 
-        why = "a cross build has one compiler" if default.tools else f"no {family} that fits was found"
-        others = other_compilers(self._candidates, default.compiler, cuda.commands[0] if cuda else None)
+        why = (
+            "a cross build has one compiler"
+            if default.tools
+            else f"no {family} that fits was found"
+        )
+        others = other_compilers(
+            self._candidates, default.compiler, cuda.commands[0] if cuda else None
+        )
         selection, commands = first(others, attempt, Impossible(why, ""))
         self._other = selection.toolchain
         self._commands += commands
@@ -124,7 +150,9 @@ class Offers:
         problem = f"it has no include/{kind.header} with a lib{kind.stem}.so of the same version"
         if library:
             flags = self._trial.flags(self._default)
-            verdict = self._trial.prover.library(library, cuda.toolkit, self._default.compiler, flags)
+            verdict = self._trial.prover.library(
+                library, cuda.toolkit, self._default.compiler, flags
+            )
             if verdict.ok:
                 self._libraries.append(library)
                 return

@@ -51,7 +51,9 @@ def _check_bazel(request: Request) -> None:
         raise Impossible(f"Bazel {version} is too old.", "install Bazel 6 or later.")
 
 
-def _smallest_change(refusal: Impossible, request: Request, prober: Prober, prover: Prover) -> str | None:
+def _smallest_change(
+    refusal: Impossible, request: Request, prober: Prober, prover: Prover
+) -> str | None:
     """One stated tool to replace, if that is all it takes. The replacement is proved too."""
     if refusal.option not in ("cc", "cuda-path", "cuda-archs", "cuda-compiler"):
         return None
@@ -74,7 +76,9 @@ def _smallest_change(refusal: Impossible, request: Request, prober: Prober, prov
 
 
 class _Search:
-    def __init__(self, request: Request, prober: Prober, prover: Prover, offers: bool = True) -> None:
+    def __init__(
+        self, request: Request, prober: Prober, prover: Prover, offers: bool = True
+    ) -> None:
         self.candidates = Candidates(request, prober)
         self.warnings: list[str] = []
         self._request = request
@@ -133,7 +137,9 @@ class _Search:
                 self.candidates.refuse_cuda("cuda-path", what, refusal)
         return None
 
-    def _default(self, host: Compiler, command: CudaCommand | None = None, enabled: bool = False) -> Selection:
+    def _default(
+        self, host: Compiler, command: CudaCommand | None = None, enabled: bool = False
+    ) -> Selection:
         """The default configuration, with all but its CUDA command proved."""
         candidates, request = self.candidates, self._request
         clang = [command.clang] if command and command.clang else []
@@ -169,7 +175,11 @@ class _Search:
         usual = hosts[0]
         if not request.sheet.stated("cc") and not candidates.cross:
             usual = next((c for c in compilers.rank(request.facts.compilers) if c.on_path), usual)
-        whys = [remark for remark in candidates.remarks["cc"] if remark.startswith(f"passed over {usual}")]
+        whys = [
+            remark
+            for remark in candidates.remarks["cc"]
+            if remark.startswith(f"passed over {usual}")
+        ]
         whys += [remark for remark in candidates.remarks["cuda-path"] if f"with {usual}:" in remark]
         if usual != found.compiler and whys:
             self.warnings.append(f"using {found.compiler}, having {whys[0]}.")
@@ -178,5 +188,10 @@ class _Search:
         if found.cuda and not request.sheet.stated("cuda-path"):
             ranked = cuda.rank(request.facts.toolkits, request)
             for toolkit in ranked[ranked.index(found.cuda.toolkit) + 1 :]:
-                candidates.pass_over("cuda-path", toolkit, "it is older, or fits the GPUs or driver less well")
+                try:
+                    cuda.archs_for(toolkit, request)
+                    why = "it is older, or fits the GPUs or the driver less well"
+                except Impossible as refusal:
+                    why = refusal.summary
+                candidates.pass_over("cuda-path", toolkit, why)
         return found

@@ -120,13 +120,16 @@ class Trial:
         flags = flags._replace(cxxopts=full.cxxopts[:1] if cxx else ())
         if not (step := attempt(flags, features, cxx)).ok:
             cause = f"{compiler} cannot compile C++{cxx}, which the project requires."
-            return Impossible(cause, "install a newer compiler.", details=[step.message], option="cc")
+            return Impossible(
+                cause, "install a newer compiler.", details=[step.message], option="cc"
+            )
         copts = sheet.words("copt")
         if not (step := attempt(flags._replace(copts=(*flags.copts, *copts)), features, cxx)).ok:
             alone = (
                 flag
                 for flag in copts
-                if attempt(flags._replace(copts=(*flags.copts, flag)), features, cxx)[:3] == step[:3]
+                if attempt(flags._replace(copts=(*flags.copts, flag)), features, cxx)[:3]
+                == step[:3]
             )
             return _bad_copt(next(alone, " ".join(copts)) + sheet.credit("copt"), compiler, step)
         return Impossible(

@@ -4,8 +4,8 @@ import dataclasses
 import os
 from collections.abc import Sequence
 
-from bzconf.answers.sheet import Answer, Origin, Sheet
 from bzconf.answers import builtin
+from bzconf.answers.sheet import Answer, Origin, Sheet
 from bzconf.errors import Impossible
 from bzconf.model.cpu import X86_FEATURES
 from bzconf.model.tools import Compiler
@@ -35,10 +35,17 @@ def local(draft: Draft, name: str, family: str) -> Compiler:
         compiler = search.try_default(request, draft.prober, draft.prover).compiler
     except Impossible as refusal:
         raise Impossible(
-            refusal.cause, f"give a working {family} with {draft.how(name)}.", details=refusal.details, option=name
+            refusal.cause,
+            f"give a working {family} with {draft.how(name)}.",
+            details=refusal.details,
+            option=name,
         ) from None
     if compiler.family != family:
-        raise Impossible(f"{compiler}{draft.credit(name)} is not {family}.", f"correct {draft.how(name)}.", option=name)
+        raise Impossible(
+            f"{compiler}{draft.credit(name)} is not {family}.",
+            f"correct {draft.how(name)}.",
+            option=name,
+        )
     # The projects' toolchains find the system headers from the compiler's real path.
     compiler = dataclasses.replace(compiler, path=os.path.realpath(compiler.path))
     draft.settle(name, compiler.path)
@@ -49,7 +56,11 @@ def prove_flags(draft: Draft, name: str, flags: Sequence[str], compiler: Compile
     """With no `compiler`, Bazel downloads a clang; then any compiler here may vouch for a flag."""
     facts = draft.request.facts
     native = [c for c in facts.compilers if c.cpu_family == facts.machine.cpu.family]
-    judges = [compiler] if compiler else sorted(native, key=lambda c: (c.family != "clang", [-n for n in c.version]))
+    judges = (
+        [compiler]
+        if compiler
+        else sorted(native, key=lambda c: (c.family != "clang", [-n for n in c.version]))
+    )
     if not compiler and not any(judge.family == "clang" for judge in judges):
         flags = [flag for flag in flags if flag.startswith("-m")]  # The kind that gcc shares.
     if not flags:
@@ -83,7 +94,9 @@ def add_cpu(draft: Draft, compiler: Compiler | None) -> None:
             option="cpu",
         )
     known = frozenset(feature.option for feature in X86_FEATURES.values())
-    hermetic = Compiler("", "clang", Version((HERMETIC_CLANG,)), target.family, known_features=known)
+    hermetic = Compiler(
+        "", "clang", Version((HERMETIC_CLANG,)), target.family, known_features=known
+    )
     flags = cpu_flags.spell(target, compiler or hermetic).flags
     prove_flags(draft, "cpu", flags, compiler)
     draft.add("cpu", f"Binaries need {target.needs}.", *each("copt", flags))

@@ -36,13 +36,25 @@ def _tidy_version(text: str, _: Path) -> str:
 
 _DEFAULT = "the project's own"
 CUDA_VERSION = option(
-    "cuda-version", "string", "The CUDA release for Bazel to download.", "HERMETIC_CUDA_VERSION", "TF_CUDA_VERSION",
-    tidy=_tidy_version, default_help=_DEFAULT, metavar="X.Y.Z",
-)  # fmt: skip
+    "cuda-version",
+    "string",
+    "The CUDA release for Bazel to download.",
+    "HERMETIC_CUDA_VERSION",
+    "TF_CUDA_VERSION",
+    tidy=_tidy_version,
+    default_help=_DEFAULT,
+    metavar="X.Y.Z",
+)
 CUDNN_VERSION = option(
-    "cudnn-version", "string", "The cuDNN release for Bazel to download.", "HERMETIC_CUDNN_VERSION", "TF_CUDNN_VERSION",
-    tidy=_tidy_version, default_help=_DEFAULT, metavar="X.Y.Z",
-)  # fmt: skip
+    "cudnn-version",
+    "string",
+    "The cuDNN release for Bazel to download.",
+    "HERMETIC_CUDNN_VERSION",
+    "TF_CUDNN_VERSION",
+    tidy=_tidy_version,
+    default_help=_DEFAULT,
+    metavar="X.Y.Z",
+)
 NCCL_VERSION = CUDNN_VERSION._replace(
     name="nccl-version",
     flag_names=("--nccl_version",),
@@ -57,7 +69,12 @@ ARCHS = builtin.CUDA_ARCHS._replace(
     "builds both; sm_xy builds binary code only. Each one adds build time and binary size.",
 )
 LOCAL_PATHS = tuple(
-    option(f"local-{name.lower()}-path", "path", f"A local {name} to use instead.", f"LOCAL_{name.upper()}_PATH")
+    option(
+        f"local-{name.lower()}-path",
+        "path",
+        f"A local {name} to use instead.",
+        f"LOCAL_{name.upper()}_PATH",
+    )
     for name in ("CUDA", "cuDNN", "NCCL")
 )
 
@@ -75,23 +92,34 @@ def add(draft: Draft, *, detect: bool, needed: bool = False, series: int | None 
     having neither is an error. `series` is the major version, should no release be stated.
     """
     options = draft.request.sheet.options
-    stated = [o for o in (CUDA_VERSION, CUDNN_VERSION, NCCL_VERSION, *LOCAL_PATHS) if o.name in options]
+    stated = [
+        o for o in (CUDA_VERSION, CUDNN_VERSION, NCCL_VERSION, *LOCAL_PATHS) if o.name in options
+    ]
     for record in stated:
-        if value := draft.folder(record.name) if record.kind == "path" else draft.text(record.name):
+        if value := draft.path(record.name) if record.kind == "path" else draft.text(record.name):
             _set(draft, record.name, record.own_variables[0], value, record.help)
     if archs := _archs(draft, _release(draft, series), detect=detect, needed=needed):
         # Named in full: the toolchain sorts dotted entries as text, and would give 8.6 the PTX of 12.0.
         value = ",".join(f"{'compute' if a in archs.ptx else 'sm'}_{a}" for a in archs.every)
         draft.settle(ARCHS.name, value)
-        _set(draft, ARCHS.name, CAPABILITIES, value, "sm_ is binary code; compute_ is that and PTX.")
+        _set(
+            draft, ARCHS.name, CAPABILITIES, value, "sm_ is binary code; compute_ is that and PTX."
+        )
 
 
 def _set(draft: Draft, topic: str, variable: str, value: str, reason: str) -> None:
     flag = f"--repo_env={variable}={value}"
     draft.add(topic, reason, flag)
-    theirs = last(expand(draft.request.rc.lines, "build", draft.machine.os, ["cuda"]), f"repo_env={variable}")
+    theirs = last(
+        expand(draft.request.rc.lines, "build", draft.machine.os, ["cuda"]), f"repo_env={variable}"
+    )
     if theirs and theirs.line.config and "cuda" in draft.request.rc.configs:
-        draft.add(topic, "The same, should --config=cuda be given again on the command line.", flag, on="build:cuda")
+        draft.add(
+            topic,
+            "The same, should --config=cuda be given again on the command line.",
+            flag,
+            on="build:cuda",
+        )
 
 
 def _in_force(draft: Draft, variable: str) -> str:
@@ -119,7 +147,9 @@ def _release(draft: Draft, series: int | None) -> _Release:
             option="cuda-version",
         )
     if len(version) < 3 and version != min(RELEASES):
-        draft.warnings.append(f"hermetic releases have three numbers; Bazel may not find {version}.")
+        draft.warnings.append(
+            f"hermetic releases have three numbers; Bazel may not find {version}."
+        )
     if newer := version[:2] > NEWEST_KNOWN:
         draft.warnings.append(
             f"CUDA {version} is newer than bzconf's table of releases, so the capabilities are not fully checked."
@@ -141,15 +171,21 @@ def _archs(draft: Draft, release: _Release, *, detect: bool, needed: bool) -> Ar
     if not gpus.devices and (not text or "native" in text.lower()):
         why = f"no GPU was found{f' ({gpus.problem})' if gpus.problem else ''}"
         if needed or text:
-            raise Impossible(f"{why}.", f"name the capabilities with {draft.how(ARCHS.name)}.", option=ARCHS.name)
+            raise Impossible(
+                f"{why}.", f"name the capabilities with {draft.how(ARCHS.name)}.", option=ARCHS.name
+            )
         theirs = _in_force(draft, CAPABILITIES)
         oldest = max(plain[0], CudaArch(50))
-        draft.warnings.append(f"{why}; building for {theirs or oldest.dotted}. {draft.how(ARCHS.name)} names others.")
+        draft.warnings.append(
+            f"{why}; building for {theirs or oldest.dotted}. {draft.how(ARCHS.name)} names others."
+        )
         return None if theirs else Archs.of([oldest], [oldest])
     asked = parse_archs(text or "native")
     highest = max((entry.arch for entry in asked.entries if entry.plain), default=None)
     entries = tuple(e._replace(ptx=e.arch == highest) if e.plain else e for e in asked.entries)
-    archs = cuda.expand(ArchRequest(entries, asked.words), plain, [gpu.arch for gpu in gpus.devices], release.title)
+    archs = cuda.expand(
+        ArchRequest(entries, asked.words), plain, [gpu.arch for gpu in gpus.devices], release.title
+    )
     for arch in archs.every:
         if arch.suffix == "f" or arch not in archs.sass:
             what = f"sm_{arch}" if arch in archs.sass else f"PTX alone ({arch}-virtual)"

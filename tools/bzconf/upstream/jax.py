@@ -15,7 +15,12 @@ from bzconf.upstream.script import CPU, Draft, Script, option
 _PLATFORMS = ("cuda", "rocm", "oneapi")
 _WHEELS = (
     *("jax", "jaxlib", "jax_editable", "jaxlib_editable", "jax_source_package", "mosaic-gpu-cuda"),
-    *(f"{jax}{platform}-{part}" for jax in ("jax-", "") for platform in _PLATFORMS for part in ("plugin", "pjrt")),
+    *(
+        f"{jax}{platform}-{part}"
+        for jax in ("jax-", "")
+        for platform in _PLATFORMS
+        for part in ("plugin", "pjrt")
+    ),
     *(f"jax-cuda-{part}_editable" for part in ("plugin", "pjrt")),
 )
 _AMD_TARGETS = "gfx900,gfx906,gfx908,gfx90a,gfx940,gfx941,gfx942,gfx1030,gfx1100,gfx1200,gfx1201"
@@ -36,16 +41,52 @@ def _tidy_python(text: str, _: Path) -> str:
 
 
 _OPTIONS = (
-    option("wheels", "string", "The wheels to build, with commas between.", tidy=_tidy_wheels, separator=",", default="jaxlib"),
-    option("python-version", "string", "The hermetic Python.", tidy=_tidy_python, default_help="that of python3"),
-    option("clang-path", "string", "A local clang.", tidy=tidy_compiler, default_help="the hermetic one, where there is one"),
-    option("target-cpu-features", "choice", "release is AVX on x86-64.", choices=("release", "native", "default"), default="release"),
+    option(
+        "wheels",
+        "string",
+        "The wheels to build, with commas between.",
+        tidy=_tidy_wheels,
+        separator=",",
+        default="jaxlib",
+    ),
+    option(
+        "python-version",
+        "string",
+        "The hermetic Python.",
+        tidy=_tidy_python,
+        default_help="that of python3",
+    ),
+    option(
+        "clang-path",
+        "string",
+        "A local clang.",
+        tidy=tidy_compiler,
+        default_help="the hermetic one, where there is one",
+    ),
+    option(
+        "target-cpu-features",
+        "choice",
+        "release is AVX on x86-64.",
+        choices=("release", "native", "default"),
+        default="release",
+    ),
     CPU,
-    option("target-cpu", "choice", "Bazel's --cpu.", choices=("darwin_arm64", "darwin_x86_64", "ppc", "aarch64")),
+    option(
+        "target-cpu",
+        "choice",
+        "Bazel's --cpu.",
+        choices=("darwin_arm64", "darwin_x86_64", "ppc", "aarch64"),
+    ),
     option("disable-mkl-dnn", "bool", "Leave oneDNN out.", default=False),
     option("disable-nccl", "bool", "Leave NCCL out.", default=False),
     option("local-xla-path", "path", "A checkout of XLA to use.", "JAXCI_XLA_GIT_DIR"),
-    option("cuda-major-version", "choice", "The CUDA series, if no release is given.", choices=("12", "13"), default="12"),
+    option(
+        "cuda-major-version",
+        "choice",
+        "The CUDA series, if no release is given.",
+        choices=("12", "13"),
+        default="12",
+    ),
     hermetic_cuda.CUDA_VERSION,
     hermetic_cuda.CUDNN_VERSION,
     hermetic_cuda.NCCL_VERSION,
@@ -56,25 +97,39 @@ _OPTIONS = (
     option("oneapi-version", "string", "The oneAPI release.", default="2025.1"),
     option("oneapi-intelgpu-targets", "string", "The Intel GPUs to build for."),
     option("bazel-options", "words", "More Bazel options, written last."),
-)  # fmt: skip
+)
 
 
 def _write(draft: Draft) -> None:
     platforms = [name for name in _PLATFORMS if name in draft.text("wheels")]
     if len(platforms) > 1:
-        raise Impossible(f"JAX cannot build {' and '.join(platforms)} wheels together.", "configure for one at a time.")
+        raise Impossible(
+            f"JAX cannot build {' and '.join(platforms)} wheels together.",
+            "configure for one at a time.",
+        )
     _python(draft)
     draft.add("wheels", "Show each command that fails.", "--verbose_failures=true")
-    if xla := draft.folder("local-xla-path"):
-        draft.add("local-xla-path", "Use this XLA.", f"--override_repository=xla={xla}", f"--override_module=xla={xla}")
+    if xla := draft.path("local-xla-path"):
+        draft.add(
+            "local-xla-path",
+            "Use this XLA.",
+            f"--override_repository=xla={xla}",
+            f"--override_module=xla={xla}",
+        )
     if target := draft.text("target-cpu"):
         draft.add("target-cpu", "The platform to build for.", f"--cpu={target}")
     if draft.value("disable-nccl"):
         draft.add("disable-nccl", "Leave NCCL out.", "--config=nonccl")
     clang = _clang(draft, cuda="cuda" in platforms)
     if not draft.value("disable-mkl-dnn"):
-        arm = target == "aarch64" or (not target and (draft.machine.cpu.family, draft.machine.os) == ("aarch64", "linux"))
-        draft.add("disable-mkl-dnn", "Build with oneDNN.", f"--config=mkl_{'aarch64_threadpool' if arm else 'open_source_only'}")
+        arm = target == "aarch64" or (
+            not target and (draft.machine.cpu.family, draft.machine.os) == ("aarch64", "linux")
+        )
+        draft.add(
+            "disable-mkl-dnn",
+            "Build with oneDNN.",
+            f"--config=mkl_{'aarch64_threadpool' if arm else 'open_source_only'}",
+        )
     _cpu(draft, clang)
     for platform in platforms:
         {"cuda": _cuda, "rocm": _rocm, "oneapi": _oneapi}[platform](draft, clang)
@@ -86,20 +141,28 @@ def _python(draft: Draft) -> None:
     version = draft.text("python-version") or "".join(draft.ask_python(draft.python(), code)[-1:])
     draft.settle("python-version", version)
     flags = [f"--repo_env=HERMETIC_PYTHON_VERSION={version}"]
-    flags += ["--@rules_python//python/config_settings:py_freethreaded=yes"] * version.endswith("-ft")
+    flags += ["--@rules_python//python/config_settings:py_freethreaded=yes"] * version.endswith(
+        "-ft"
+    )
     draft.add("python-version", "The Python for Bazel to download.", *flags)
 
 
 def _clang(draft: Draft, *, cuda: bool) -> Compiler | None:
     """None stands for the clang that Bazel downloads."""
     linux = draft.machine.os == "linux"
-    hermetic = linux and draft.machine.cpu.family in ("x86_64", "aarch64") and not draft.text("clang-path")
+    hermetic = (
+        linux and draft.machine.cpu.family in ("x86_64", "aarch64") and not draft.text("clang-path")
+    )
     clang = None if hermetic else compilers.local(draft, "clang-path", "clang")
     if clang:
         folder, name = os.path.split(clang.path)
-        siblings = (os.path.join(folder, cxx) for cxx in (name.replace("clang", "clang++"), "clang++"))
+        siblings = (
+            os.path.join(folder, cxx) for cxx in (name.replace("clang", "clang++"), "clang++")
+        )
         if not (cxx := next(filter(os.path.exists, siblings), None)):
-            raise Impossible(f"{clang} has no clang++ beside it.", "install one there.", option="clang-path")
+            raise Impossible(
+                f"{clang} has no clang++ beside it.", "install one there.", option="clang-path"
+            )
         draft.add(
             "clang-path",
             f"Compile with {clang}.",
@@ -109,7 +172,11 @@ def _clang(draft: Draft, *, cuda: bool) -> Compiler | None:
             *["--config=clang"] * (clang.version.major >= 16),
         )
     if (clang.version.major if clang else compilers.HERMETIC_CLANG) < 19:
-        draft.add("clang-path", "XNNPACK needs clang 19 for this.", "--define=xnn_enable_avxvnniint8=false")
+        draft.add(
+            "clang-path",
+            "XNNPACK needs clang 19 for this.",
+            "--define=xnn_enable_avxvnniint8=false",
+        )
     return clang
 
 
@@ -127,7 +194,9 @@ def _cuda(draft: Draft, clang: Compiler | None) -> None:
     major = draft.text("cuda-version").partition(".")[0] or draft.text("cuda-major-version")
     flags = [f"--config=cuda{major}"]
     flags += [f"--action_env=CLANG_CUDA_COMPILER_PATH={clang.path}"] if clang else []
-    flags += [f"--config=build_cuda_with_{'clang' if draft.value('build-cuda-with-clang') else 'nvcc'}"]
+    flags += [
+        f"--config=build_cuda_with_{'clang' if draft.value('build-cuda-with-clang') else 'nvcc'}"
+    ]
     draft.add("wheels", "Build for NVIDIA GPUs.", *flags)
     hermetic_cuda.add(draft, detect=False, series=int(major))
 
@@ -165,8 +234,20 @@ SCRIPT = Script(
     _write,
     "bazel build //jaxlib/tools:jaxlib_wheel",
     inert={
-        **dict.fromkeys(("--editable", "--verbose", "--detailed_timestamped_log", "--use_new_wheel_build_rule"), False),
-        **dict.fromkeys(("--output_path", "--bazel_path", "--bazel_startup_options", "--rocm_version", "--use_clang"), True),
+        **dict.fromkeys(
+            ("--editable", "--verbose", "--detailed_timestamped_log", "--use_new_wheel_build_rule"),
+            False,
+        ),
+        **dict.fromkeys(
+            (
+                "--output_path",
+                "--bazel_path",
+                "--bazel_startup_options",
+                "--rocm_version",
+                "--use_clang",
+            ),
+            True,
+        ),
     },
     refused={"--gcc_path": "drop it: JAX builds only with clang."},
 )

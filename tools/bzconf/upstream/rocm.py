@@ -19,18 +19,30 @@ def _tidy_targets(text: str, _: Path) -> str:
 
 
 OPTIONS = (
-    option("rocm-path", "path", "ROCm's root.", ambient_variables=("ROCM_PATH",), default_help="that of hipcc"),
     option(
-        "rocm-amdgpu-targets", "string", "The AMD GPUs to build for, such as gfx90a.", _VARIABLE,
-        tidy=_tidy_targets, separator=",", default_help="the GPUs found", metavar="LIST",
+        "rocm-path",
+        "path",
+        "ROCm's root.",
+        ambient_variables=("ROCM_PATH",),
+        default_help="that of hipcc",
     ),
-)  # fmt: skip
+    option(
+        "rocm-amdgpu-targets",
+        "string",
+        "The AMD GPUs to build for, such as gfx90a.",
+        _VARIABLE,
+        tidy=_tidy_targets,
+        separator=",",
+        default_help="the GPUs found",
+        metavar="LIST",
+    ),
+)
 
 
 def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> None:
     """`path_as` and `targets_as` name the Bazel flag that carries each variable."""
     host = draft.prober.host
-    path = draft.folder("rocm-path") or rocm.root(host)
+    path = draft.path("rocm-path") or rocm.root(host)
     if path:
         draft.settle("rocm-path", path)
         draft.add("rocm-path", "Where ROCm is.", f"--{path_as}=ROCM_PATH={path}")
@@ -43,4 +55,8 @@ def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> N
             draft.warnings.append(f"no AMD GPU was found{why}; the project's own targets apply.")
     if targets:
         draft.settle("rocm-amdgpu-targets", targets)
-        draft.add("rocm-amdgpu-targets", "The AMD GPUs to build for.", f"--{targets_as}={_VARIABLE}={targets}")
+        draft.add(
+            "rocm-amdgpu-targets",
+            "The AMD GPUs to build for.",
+            f"--{targets_as}={_VARIABLE}={targets}",
+        )

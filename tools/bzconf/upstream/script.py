@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from bzconf import process
@@ -61,13 +62,17 @@ class Draft:
         if flags:
             self.lines.append(Line(flags, reason, topic, config or None, command))
 
-    def folder(self, name: str, *needed: str) -> str:
-        """A stated folder, which must exist and hold `needed`."""
+    def path(self, name: str, *needed: str) -> str:
+        """A stated path, which must exist and hold `needed`."""
         path = self.text(name)
         for entry in ("", *needed) if path else ():
-            if not os.path.exists(os.path.join(path, entry)):
+            if not os.path.exists(Path(path, entry)):
                 problem = f"has no {entry}" if entry else "does not exist"
-                raise Impossible(f"{path}{self.credit(name)} {problem}.", f"correct {self.how(name)}.", option=name)
+                raise Impossible(
+                    f"{path}{self.credit(name)} {problem}.",
+                    f"correct {self.how(name)}.",
+                    option=name,
+                )
         return path
 
     def python(self, name: str | None = None) -> str:
@@ -88,7 +93,10 @@ class Draft:
         result = process.run([python, "-c", code], env=self.env)
         if not result.ok:
             raise Impossible(
-                f"the Python {python} does not run.", "name another.", details=[result.complaint], option="python-bin-path"
+                f"the Python {python} does not run.",
+                "name another.",
+                details=[result.complaint],
+                option="python-bin-path",
             )
         return result.stdout.splitlines()
 
@@ -107,7 +115,9 @@ class Script(NamedTuple):
 
 def option(name: str, kind: str, text: str, *variables: str, **more: object) -> Option:
     """An option whose flag has underscores, as the originals' flags do."""
-    record = Option(name, kind, text, flag_names=(f"--{name.replace('-', '_')}",), own_variables=variables)
+    record = Option(
+        name, kind, text, flag_names=(f"--{name.replace('-', '_')}",), own_variables=variables
+    )
     record = record._replace(**more)  # type: ignore[arg-type]
     shown = record.default_help or ("" if record.default is None else show(record.default))
     return record._replace(default_help=shown)

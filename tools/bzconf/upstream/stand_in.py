@@ -43,7 +43,10 @@ class Result(NamedTuple):
 
     def findings(self, inputs: Inputs) -> Iterator[Finding]:
         if stale := files.changed(inputs.workspace, self.configuration):
-            yield Finding(f"the configuration is stale: {', '.join(stale)} would change.", f"run `bzconf {self.script.name}`.")
+            yield Finding(
+                f"the configuration is stale: {', '.join(stale)} would change.",
+                f"run `bzconf {self.script.name}`.",
+            )
         yield from self.problems
 
 
@@ -62,7 +65,9 @@ def write(script: Script, inputs: Inputs, asker: Asker | None) -> tuple[Result, 
 def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Result:
     workspace, answers_file = inputs.workspace, upstream.answers_file(script.name)
     if host.os == "windows":
-        raise Impossible(f"`bzconf {script.name}` does not support Windows.", "use the project's own script.")
+        raise Impossible(
+            f"`bzconf {script.name}` does not support Windows.", "use the project's own script."
+        )
     before = saved.read(workspace, answers_file, script.options, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, script.options)
     sheet = resolve.resolve(script.options, inputs, before, Preset({}), {})
@@ -82,9 +87,17 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Res
         checked(word)  # Variables such as PYTHONPATH are written without being options.
 
     lines = rc.around({script.rc_file: as_rc_lines(draft.lines, script.rc_file)})
-    problems = [*lint.overridden(lines, (script.rc_file,), host.os), *lint.undefined_configs(lines, everywhere=False)]
+    problems = [
+        *lint.overridden(lines, (script.rc_file,), host.os),
+        *lint.undefined_configs(lines, everywhere=False),
+    ]
     if not rc.imports(script.rc_file):
-        problems = [Finding(f".bazelrc does not import {script.rc_file}.", "run this in that project's checkout.")]
+        problems = [
+            Finding(
+                f".bazelrc does not import {script.rc_file}.",
+                "run this in that project's checkout.",
+            )
+        ]
     unused = [
         f"{name}{sheet.credit(name)} is not used in this configuration."
         for name in sheet.options
@@ -103,7 +116,14 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Res
     )
 
 
-def _ask(script: Script, option: Option, sheet: Sheet, start: Callable[[Sheet], Draft], asker: Asker, inputs: Inputs) -> Sheet:
+def _ask(
+    script: Script,
+    option: Option,
+    sheet: Sheet,
+    start: Callable[[Sheet], Draft],
+    asker: Asker,
+    inputs: Inputs,
+) -> Sheet:
     """Ask about an option that this run was not given, if the answers so far make it matter."""
 
     def attempt(answers: Sheet) -> tuple[Draft, BzconfError | None]:
@@ -116,7 +136,9 @@ def _ask(script: Script, option: Option, sheet: Sheet, start: Callable[[Sheet], 
 
     def accept(reply: str) -> None:
         nonlocal sheet
-        answer = Answer(option.parse(reply, inputs.cwd), Origin.FLAG, "your answer") if reply else None
+        answer = (
+            Answer(option.parse(reply, inputs.cwd), Origin.FLAG, "your answer") if reply else None
+        )
         trial = sheet.having(option.name, answer) if answer else sheet
         error = attempt(trial)[1]
         if error and error.option == option.name:

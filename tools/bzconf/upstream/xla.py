@@ -8,26 +8,66 @@ from bzconf.upstream import compilers, hermetic_cuda, rocm
 from bzconf.upstream.script import CPU, Draft, Script, option
 
 _OPTIONS = (
-    option("backend", "choice", "What XLA runs on.", choices=("cpu", "cuda", "rocm", "sycl"), default_help="cuda if a GPU is found, else cpu", question="Backend"),
-    option("os", "choice", "The system to configure for.", choices=("linux", "darwin", "windows"), default_help="this one"),
-    option("host-compiler", "choice", "The C++ compiler.", choices=("clang", "gcc"), default="clang"),
-    option("cuda-compiler", "choice", "The CUDA compiler.", choices=("nvcc", "clang"), default="nvcc"),
+    option(
+        "backend",
+        "choice",
+        "What XLA runs on.",
+        choices=("cpu", "cuda", "rocm", "sycl"),
+        default_help="cuda if a GPU is found, else cpu",
+        question="Backend",
+    ),
+    option(
+        "os",
+        "choice",
+        "The system to configure for.",
+        choices=("linux", "darwin", "windows"),
+        default_help="this one",
+    ),
+    option(
+        "host-compiler", "choice", "The C++ compiler.", choices=("clang", "gcc"), default="clang"
+    ),
+    option(
+        "cuda-compiler", "choice", "The CUDA compiler.", choices=("nvcc", "clang"), default="nvcc"
+    ),
     option("rocm-compiler", "choice", "The ROCm compiler.", choices=("hipcc",), default="hipcc"),
     option("sycl-compiler", "choice", "The SYCL compiler.", choices=("icpx",), default="icpx"),
-    option("clang-path", "string", "A local clang.", tidy=tidy_compiler, default_help="the hermetic one, where there is one"),
+    option(
+        "clang-path",
+        "string",
+        "A local clang.",
+        tidy=tidy_compiler,
+        default_help="the hermetic one, where there is one",
+    ),
     option("gcc-path", "string", "The gcc.", tidy=tidy_compiler),
     option("lld-path", "path", "ld.lld.", default_help="PATH's, with a local clang"),
-    option("compiler-options", "string", "Compiler flags, with commas between.", separator=",", default="-Wno-sign-compare"),
+    option(
+        "compiler-options",
+        "string",
+        "Compiler flags, with commas between.",
+        separator=",",
+        default="-Wno-sign-compare",
+    ),
     CPU,
-    option("python-bin-path", "string", "The Python to build with.", tidy=tidy_compiler, default_help="python3"),
-    option("ld-library-path", "string", "For the build's actions.", ambient_variables=("LD_LIBRARY_PATH",)),
+    option(
+        "python-bin-path",
+        "string",
+        "The Python to build with.",
+        tidy=tidy_compiler,
+        default_help="python3",
+    ),
+    option(
+        "ld-library-path",
+        "string",
+        "For the build's actions.",
+        ambient_variables=("LD_LIBRARY_PATH",),
+    ),
     option("nccl", "bool", "Build with NCCL.", default=False),
     hermetic_cuda.ARCHS,
     hermetic_cuda.CUDA_VERSION,
     hermetic_cuda.CUDNN_VERSION,
     *hermetic_cuda.LOCAL_PATHS,
     *rocm.OPTIONS,
-)  # fmt: skip
+)
 _SKIPPED_TAGS = {
     "cpu": ("gpu",),
     "cuda": ("rocm-only", "oneapi-only"),
@@ -44,23 +84,47 @@ def _write(draft: Draft) -> None:
     compiler = _host_compiler(draft, hermetic=backend != "rocm" and system == "linux")
     {"cuda": _cuda, "rocm": _rocm, "sycl": _sycl}.get(backend, lambda *_: None)(draft, compiler)
     if libraries := draft.text("ld-library-path"):
-        draft.add("ld-library-path", "Where shared libraries are.", f"--action_env=LD_LIBRARY_PATH={libraries}")
+        draft.add(
+            "ld-library-path",
+            "Where shared libraries are.",
+            f"--action_env=LD_LIBRARY_PATH={libraries}",
+        )
     python = draft.python("python-bin-path")
-    draft.add("python-bin-path", "The Python to build with.", f"--action_env=PYTHON_BIN_PATH={python}", f"--python_path={python}")
+    draft.add(
+        "python-bin-path",
+        "The Python to build with.",
+        f"--action_env=PYTHON_BIN_PATH={python}",
+        f"--python_path={python}",
+    )
     _compiler_options(draft, compiler)
-    tags = ",".join(f"-{tag}" for tag in ("no_oss", *["no_mac"] * (system == "darwin"), *_SKIPPED_TAGS[backend]))
+    tags = ",".join(
+        f"-{tag}" for tag in ("no_oss", *["no_mac"] * (system == "darwin"), *_SKIPPED_TAGS[backend])
+    )
     filters = (f"--build_tag_filters={tags}", f"--test_tag_filters={tags}")
     draft.add("backend", "Skip what this backend cannot build.", *filters)
-    draft.add("backend", "The tests that a source build runs.", "--test_env=LD_LIBRARY_PATH", "--test_size_filters=small,medium", *filters, on="test")
+    draft.add(
+        "backend",
+        "The tests that a source build runs.",
+        "--test_env=LD_LIBRARY_PATH",
+        "--test_size_filters=small,medium",
+        *filters,
+        on="test",
+    )
 
 
 def _host_compiler(draft: Draft, *, hermetic: bool) -> Compiler | None:
     """None stands for the clang that Bazel downloads."""
     if draft.text("host-compiler") == "gcc":
         gcc = compilers.local(draft, "gcc-path", "gcc")
-        draft.add("gcc-path", f"Compile with {gcc}.", f"--action_env=GCC_HOST_COMPILER_PATH={gcc.path}")
+        draft.add(
+            "gcc-path", f"Compile with {gcc}.", f"--action_env=GCC_HOST_COMPILER_PATH={gcc.path}"
+        )
         return gcc
-    clang = None if hermetic and not draft.text("clang-path") else compilers.local(draft, "clang-path", "clang")
+    clang = (
+        None
+        if hermetic and not draft.text("clang-path")
+        else compilers.local(draft, "clang-path", "clang")
+    )
     if clang:
         draft.add(
             "clang-path",
@@ -69,7 +133,7 @@ def _host_compiler(draft: Draft, *, hermetic: bool) -> Compiler | None:
             f"--action_env=CLANG_COMPILER_PATH={clang.path}",
             *each("repo_env", [f"CC={clang.path}", f"BAZEL_COMPILER={clang.path}"]),
         )
-    if linker := draft.folder("lld-path") or (clang and draft.prober.host.which("ld.lld")):
+    if linker := draft.path("lld-path") or (clang and draft.prober.host.which("ld.lld")):
         draft.settle("lld-path", linker)
         draft.add("lld-path", "Link with lld.", f"--linkopt=--ld-path={linker}")
     return clang
@@ -77,7 +141,9 @@ def _host_compiler(draft: Draft, *, hermetic: bool) -> Compiler | None:
 
 def _needs_clang(draft: Draft, what: str) -> None:
     if draft.text("host-compiler") != "clang":
-        raise Impossible(f"XLA cannot build {what} with gcc as the host compiler.", "pass --host_compiler=clang.")
+        raise Impossible(
+            f"XLA cannot build {what} with gcc as the host compiler.", "pass --host_compiler=clang."
+        )
 
 
 def _cuda(draft: Draft, compiler: Compiler | None) -> None:
@@ -98,15 +164,26 @@ def _cuda(draft: Draft, compiler: Compiler | None) -> None:
 
 
 def _rocm(draft: Draft, compiler: Compiler | None) -> None:
-    draft.add("backend", f"Build for AMD GPUs, with {draft.text('rocm-compiler')}.", "--config=rocm")
+    draft.add(
+        "backend", f"Build for AMD GPUs, with {draft.text('rocm-compiler')}.", "--config=rocm"
+    )
     if compiler and compiler.family == "clang":
-        draft.add("clang-path", "Not the config's own clang.", f"--action_env=CLANG_COMPILER_PATH={compiler.path}")
+        draft.add(
+            "clang-path",
+            "Not the config's own clang.",
+            f"--action_env=CLANG_COMPILER_PATH={compiler.path}",
+        )
     rocm.add(draft, path_as="repo_env", targets_as="repo_env")
 
 
 def _sycl(draft: Draft, _compiler: Compiler | None) -> None:
     _needs_clang(draft, "SYCL")
-    draft.add("backend", f"Build for Intel GPUs, with {draft.text('sycl-compiler')}.", "--config=sycl", "--config=icpx_clang")
+    draft.add(
+        "backend",
+        f"Build for Intel GPUs, with {draft.text('sycl-compiler')}.",
+        "--config=sycl",
+        "--config=icpx_clang",
+    )
 
 
 def _compiler_options(draft: Draft, compiler: Compiler | None) -> None:

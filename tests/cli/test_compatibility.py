@@ -1,0 +1,35 @@
+"""What users stored with a release, and what they wrote against it, keeps working.
+
+Each folder tests/data/VERSION is frozen: add one for a release that adds to the interface.
+"""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from interface import current
+
+RELEASES = sorted(Path(__file__).parents[1].glob("data/[0-9]*"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_stored_workspace_opens_whole(ws, cuda_12_9, release):
+    for name, target in (("bzconf.yaml", "."), ("node.json", "."), ("answers.yaml", ".bzconf")):
+        (ws.root / target).mkdir(exist_ok=True)
+        shutil.copy(release / name, ws.root / target)
+    done = ws.bzconf("--json", CUDA_HOME=str(cuda_12_9))
+    plan, expected = json.loads(done.stdout), json.loads((release / "plan.json").read_text())
+    for key, value in expected.items():
+        assert value == (
+            {k: plan[key][k] for k in value} if isinstance(value, dict) else plan[key]
+        ), key
+    assert ws.read(".bzconf/answers.yaml") == (release / "answers.yaml").read_text()
+    assert not re.search("has no option|is not used", done.stderr)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_every_released_name_is_still_there(ws, cuda_13, release):
+    assert not set((release / "interface.txt").read_text().splitlines()) - current(ws, cuda_13)

@@ -1,0 +1,61 @@
+"""The committed files that come from the option records are current."""
+
+import jsonschema
+import pytest
+import yaml
+
+from devenv import packages, reference
+from devenv.workspace import CHECKOUT
+
+PROJECTS = [CHECKOUT, CHECKOUT / "examples/project"]
+
+
+@pytest.mark.parametrize(("path", "text"), reference.files().items(), ids=list(reference.files()))
+def test_the_reference_and_the_schema_are_current(path, text):
+    assert (CHECKOUT / path).read_text() == text, "run tools/regenerate"
+
+
+@pytest.mark.parametrize("folder", PROJECTS, ids=lambda path: path.name)
+def test_our_own_packages_are_current_and_our_project_files_fit_the_schema(ws, folder):
+    ws.bzconf("generate", "--check", "--workspace", folder)
+    jsonschema.validate(yaml.safe_load((folder / "bzconf.yaml").read_text()), reference.schema())
+
+
+@pytest.mark.parametrize(
+    "text", ["optoins: {}", "options: {a: {type: float}}", "checks: {a: {heder: x}}"]
+)
+def test_the_schema_refuses_what_bzconf_refuses(text):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(yaml.safe_load(text), reference.schema())
+
+
+def test_a_package_with_odd_text_passes_buildifier(ws):
+    ws.write(
+        {
+            "bzconf.yaml": "options:\n  a: {type: string, default: 'é\"\\', help: x\\}\n  b: {choices: [z, c++]}"
+        }
+    )
+    ws.bzconf("generate")
+    ws.run(
+        packages.conda("buildifier") / "bin/buildifier",
+        "-mode=check",
+        "-lint=warn",
+        "-r",
+        "third_party",
+    )
+
+
+def test_the_shell_completes_commands_flags_and_values(ws):
+    ws.write({"bzconf.yaml": "options: {store: {choices: [ram, disk]}}"})
+
+    def complete(line):
+        env = {
+            "_BZCONF_COMPLETE": "bash_complete",
+            "COMP_WORDS": line,
+            "COMP_CWORD": str(line.count(" ")),
+        }
+        return [row.partition(",")[2] for row in ws.bzconf(**env).stdout.splitlines()]
+
+    assert complete("bzconf d") == ["detect", "doctor"]
+    assert complete("bzconf --cuda-a") == ["--cuda-archs"]
+    assert complete("bzconf configure --store r") == ["ram"]

@@ -1,0 +1,64 @@
+"""The ways to get bzconf, each from a fresh clone and with the real package index."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from devenv.workspace import CHECKOUT
+
+
+@pytest.fixture
+def clone(ws):
+    """A repository with this checkout's files, as they are now."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    folder = ws.folder / "clone"
+    for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
+        if (CHECKOUT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, folder / name)
+    for step in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m."],
+    ):
+        ws.run("git", "-C", folder, *step)
+    # pip needs the user's own settings, and nothing may come from this checkout.
+    ws.env = {**os.environ, "PATH": "/usr/bin:/bin", "PYTHONPATH": "", "BZCONF_CUDA": "0"}
+    return folder
+
+
+def test_configure_py_sets_itself_up_and_leaves_the_clone_clean(ws, clone):
+    ws.root = clone
+    assert "Next: " in ws.run(sys.executable, "-S", "configure.py").stdout
+    assert ws.run("git", "status", "--short").stdout == ""
+    again = ws.run(sys.executable, "-S", "configure.py")
+    assert "up to date" in again.stdout and not again.stderr
+
+
+def test_pip_installs_a_bzconf_that_works_outside_the_checkout(ws, clone):
+    ws.run(sys.executable, "-m", "venv", "--without-pip", venv := ws.folder / "venv")
+    ws.run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        venv / "bin/python",
+        "install",
+        f"git+file://{clone}",
+    )
+    ws.run(sys.executable, "-m", "build", "--wheel", "--outdir", ws.folder, clone)
+    (wheel,) = ws.folder.glob("*.whl")
+    sources = {
+        str(p.relative_to(clone / "tools"))
+        for p in (clone / "tools/bzconf").rglob("*.*")
+        if p.suffix != ".pyc"
+    }
+    assert {
+        name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name
+    } == sources
+    shutil.rmtree(clone)
+    assert "Wrote" in ws.run(venv / "bin/bzconf").stdout

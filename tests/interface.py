@@ -1,0 +1,76 @@
+"""Every public name of this bzconf, one to a line, as tests/data/VERSION/interface.txt has them."""
+
+import re
+import shutil
+
+import click
+
+from bzconf import upstream
+from bzconf.answers import builtin
+from bzconf.bazel import results
+from bzconf.cli import app
+from bzconf.project import keys, model
+from machines import describe, nvidia_smi
+
+
+def _keys(value, path):
+    if isinstance(value, dict):
+        return {
+            name
+            for key, inner in value.items()
+            for name in {f"{path}.{key}"} | _keys(inner, f"{path}.{key}")
+        }
+    return (
+        {name for item in value for name in _keys(item, path)} if isinstance(value, list) else set()
+    )
+
+
+def current(ws, toolkit):
+    names = set()
+    for name, command in app.root.commands.items():
+        with click.Context(command, resilient_parsing=True) as context:
+            context.meta["bzconf.arguments"] = ["--workspace", str(ws.root)]
+            params = [p for p in command.get_params(context) if isinstance(p, click.Option)]
+        names |= {f"flag {name} {flag}" for p in params for flag in (*p.opts, *p.secondary_opts)}
+    scripts = {
+        "configure": builtin.OPTIONS,
+        **{name: upstream.load(name).options for name in upstream.TITLES},
+    }
+    for name, options in scripts.items():
+        names |= {
+            f"variable {name} {v}" for o in options for v in (*o.variables, *o.ambient_variables)
+        }
+    for section in ("TOP", "OPTION", "CHECK", "PROFILE"):
+        names |= {f"key {section.lower()} {key}" for key in getattr(keys, section)}
+    names |= {f"key requires {key}" for key in model.REQUIREMENTS}
+
+    nvidia_smi(ws, "8.6")
+    ws.write({"bzconf.yaml": "profiles: {a: }"})
+    shutil.copy("/bin/true", ws.root)
+    ws.env["CUDA_HOME"] = str(toolkit)
+    plan = ws.plan("--cc=gcc")
+    names |= {f"config {name}" for name in plan["configs"]} | _keys(plan, "json configure")
+    for command in (
+        ["detect"],
+        ["profiles"],
+        ["explain", "cpu"],
+        ["audit", "true", "--machine", describe(ws, "skylake")],
+    ):
+        names |= _keys(ws.plan(*command), f"json {command[0]}")
+    names |= _keys(results.to_json([results.Result("a", 0)]), "json build")
+    for package in ("", "/cc"):
+        text = ws.read(f"third_party/bzconf{package}/BUILD")
+        names |= {
+            f"label {package}:{name}"
+            for name in re.findall(r'^    (?:name = )?"([a-z]\w*)",', text, re.MULTILINE)
+        }
+    names |= {
+        f"macro {name}"
+        for name in re.findall(r'"(BZCONF_\w+)"', ws.read("third_party/bzconf/cc/BUILD"))
+    }
+    return names | {
+        f"function {name}"
+        for name in re.findall(
+            r"^def ([a-z]\w+)", ws.read("third_party/bzconf/defs.bzl"), re.MULTILINE
+        )
+    }

@@ -1,0 +1,24 @@
+"""Runs the parts that are named, or all of them. Exits 1 if a target is missed."""
+
+import argparse
+import sys
+
+from devenv import checks, packages
+from devenv.bench import audit, matrix, speed
+
+_PARTS = {"speed": speed.run, "scale": speed.run_scale, "audit": audit.run, "matrix": matrix.run}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(_PARTS))
+    parts = parser.parse_args().parts or list(_PARTS)
+    if unknown := set(parts) - set(_PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    checks.set_up()
+    packages.debian(["clang-22", "cmake", "make", "ninja-build"])
+    results = [_PARTS[part]() for part in parts]
+    return 0 if all(results) else 1
+
+
+sys.exit(main())
