@@ -1,5 +1,6 @@
 """The `bzconf` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,17 +12,22 @@ from bzconf.errors import EXIT_INTERRUPTED
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
     output.prepare()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = 0 if _repeat(arguments) else _dispatch(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
+        from bzconf import process
+
+        process.stop_all()
         output.progress("\nInterrupted.")
         return EXIT_INTERRUPTED
     except BrokenPipeError:  # As in `bzconf explain | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    gc.freeze()  # Spares the collection at exit.
     return code
 
 

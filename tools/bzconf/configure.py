@@ -4,13 +4,13 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from bzconf import cache, process, stages, stamp, summary
+from bzconf import cache, process, stamp
 from bzconf.answers.asker import Asker
 from bzconf.answers.resolve import Inputs
 from bzconf.cache import Cache
-from bzconf.emit import files, local, transaction
+from bzconf.emit import files, transaction
 from bzconf.errors import BzconfError
 from bzconf.plan.request import Request
 from bzconf.probe.host import Host
@@ -18,15 +18,16 @@ from bzconf.probe.prober import Prober
 from bzconf.prove.prover import Prover
 from bzconf.prove.runner import Runner
 from bzconf.rcfile import lint
-from bzconf.stages import Outcome
-from bzconf.stamp import Report
 from bzconf.workspace import CACHE, LOG
+
+if TYPE_CHECKING:
+    from bzconf.stages import Outcome
 
 _STRICT_PATH = "/bin:/usr/bin:/usr/local/bin"
 
 
 class Written(NamedTuple):
-    outcome: Outcome
+    outcome: "Outcome"
     names: list[str]
 
 
@@ -44,12 +45,15 @@ def cached_host(inputs: Inputs) -> Host:
     return Host(inputs.env, Cache(known))
 
 
-def _run(inputs: Inputs, host: Host, asker: Asker | None) -> Outcome:
+def _run(inputs: Inputs, host: Host, asker: Asker | None) -> "Outcome":
     prober = Prober(host, inputs.workspace)
+    prober.start()
+    from bzconf import stages  # This takes about as long as the compilers do.
+
     return stages.run(inputs, prober, lambda request: make_prover(host, request), asker)
 
 
-def preview(inputs: Inputs, asker: Asker | None = None) -> Outcome:
+def preview(inputs: Inputs, asker: Asker | None = None) -> "Outcome":
     """Work out the configuration, and write nothing."""
     return _run(inputs, cached_host(inputs), asker)
 
@@ -90,7 +94,7 @@ def configure(
         wanted = outcome.configuration | outcome.memory
         stale = files.changed(workspace, wanted)
         transaction.commit(workspace, stale)
-        local.remove_leftovers(workspace, wanted)
+        files.remove_leftovers(workspace, wanted)
 
         request = outcome.plan.request
         commands = [*([()] if outcome.repeats_unasked else []), *([] if words is None else [words])]
@@ -102,13 +106,13 @@ def configure(
             variables=[name for o in request.project.own_options for name in o.own_variables],
             files=host.cache.watched | {path: cache.fingerprint(path) for path in ours},
             hardware=stamp.hardware_key(request.facts.machine, request.facts.resources),
-            report=report(outcome),
+            report=outcome.report,
         )
     return Written(outcome, list(stale))
 
 
 @contextlib.contextmanager
-def aside(inputs: Inputs) -> Iterator[Outcome]:
+def aside(inputs: Inputs) -> Iterator["Outcome"]:
     """Configure for one build, leaving the saved configuration as it is."""
     workspace = inputs.workspace
     with proving(inputs) as host:
@@ -125,8 +129,3 @@ def aside(inputs: Inputs) -> Iterator[Outcome]:
             )
             for name in (name for name, content in originals.items() if content is None):
                 os.unlink(workspace / name)
-
-
-def report(outcome: Outcome) -> Report:
-    plan = outcome.plan
-    return Report(summary.of_plan(plan), outcome.warnings, plan.to_json(), summary.next_step(plan))

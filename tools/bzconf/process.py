@@ -1,6 +1,7 @@
 """The one place that runs a tool: with a time limit, bounded output and a log."""
 
 import contextlib
+import functools
 import os
 import shlex
 import signal
@@ -124,10 +125,27 @@ def parallel(function: Callable[[_T], _R], items: Iterable[_T], workers: int = 1
         try:
             return list(pool.map(function, items))
         except KeyboardInterrupt:
-            _stopping.set()
-            for child in list(_running):
-                _kill(child)
+            stop_all()
             raise
+
+
+def once(function: Callable[..., _R]) -> Callable[..., _R]:
+    """Remember results by argument. Threads that ask at the same time share one call."""
+    remembered = functools.cache(function)
+    locks: dict[object, threading.Lock] = {}
+
+    def call(*arguments: object) -> _R:
+        with locks.setdefault(arguments, threading.Lock()):
+            return remembered(*arguments)
+
+    return call
+
+
+def stop_all() -> None:
+    """End every tool that is running, and start no more."""
+    _stopping.set()
+    for child in list(_running):
+        _kill(child)
 
 
 def note(text: str) -> None:

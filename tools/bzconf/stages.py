@@ -1,6 +1,7 @@
 """Runs the stages in order: answers, probes, the plan and its proofs, and the text to write."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from bzconf import last_run, summary
@@ -22,6 +23,7 @@ from bzconf.rcfile import lint, reader
 from bzconf.rcfile.reader import RcLine
 from bzconf.solve import search
 from bzconf.solve.interview import Interview
+from bzconf.stamp import Report
 from bzconf.workspace import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
 
 
@@ -43,6 +45,11 @@ class Outcome:
         return {**self.shared, **self.outputs, **self.rc}
 
     @property
+    def report(self) -> Report:
+        plan = self.plan
+        return Report(summary.of_plan(plan), self.warnings, plan.to_json(), summary.next_step(plan))
+
+    @property
     def all_lines(self) -> list[RcLine]:
         """Every line that Bazel reads once this is written."""
         late = as_rc_lines(self.plan.late_lines or (), LATE_RC)
@@ -61,7 +68,7 @@ def run(
     project, dependencies = loader.load(workspace), modules.read(workspace)
     rc = reader.read(workspace, inputs.env.get("HOME"), (RC, LATE_RC))
     watch([*dependencies.paths, *rc.paths])
-    shared = package.files(workspace, project, dependencies)
+    package.check_is_ours(workspace)
     before = saved.read(workspace, ANSWERS, builtin.OPTIONS, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, project.options)
     sheet = _resolve(project, inputs, before)
@@ -79,14 +86,16 @@ def run(
         request = Interview(
             request, inputs, asker, lambda r: search.try_default(r, prober, prover)
         ).run()
-    plan = search.solve(request, prober, prover)
+    with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
+        rendering = pool.submit(package.files, project, dependencies)
+        plan = search.solve(request, prober, prover)
 
     outputs = _template_outputs(plan, inputs, prober)
     kept, lost = _to_keep(request.sheet, before, inputs)
     again = _resolve(project, Inputs(workspace, inputs.env), kept)
     outcome = Outcome(
         plan,
-        shared={**local.support_files(plan, dependencies), **shared},
+        shared={**local.support_files(plan, dependencies), **rendering.result()},
         outputs=outputs,
         rc=local.imports(workspace, rc, late=plan.late_lines is not None)
         | local.rc_files(plan, workspace),

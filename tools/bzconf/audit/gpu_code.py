@@ -46,17 +46,21 @@ def read(cuobjdump: str, path: Path) -> GpuCode:
 
 
 def _toolkit(cuobjdump: str, file: str, listing: str) -> Version | None:
-    """PTX states its ISA version, and recent binary code states its release."""
+    """From the first binary code, or else the first PTX: dumping them all takes minutes."""
     with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
-        for kind, option in (("ELF", "-xelf"), ("PTX", "-xptx")):
-            for name in re.findall(rf"^{kind} file +\d+: (.+)", listing, re.MULTILINE)[:1]:
-                process.run(
-                    [cuobjdump, "--all-fatbin", option, name, file], timeout=_SECONDS, cwd=folder
-                )
-        text = b"".join(path.read_bytes() for path in Path(folder).iterdir())
-    if release := re.search(rb"compilation tools, release (\d+)\.(\d+)", text):
+        kind = "ELF" if "ELF file" in listing else "PTX"
+        for name in re.findall(rf"^{kind} file +\d+: (.+)", listing, re.MULTILINE)[:1]:
+            extract = [cuobjdump, "--all-fatbin", f"-x{kind.lower()}", name, file]
+            process.run(extract, timeout=_SECONDS, cwd=folder)
+        text = "".join(
+            process.run([cuobjdump, "-elf", str(path)], timeout=_SECONDS).stdout
+            if kind == "ELF"
+            else path.read_text(errors="replace")
+            for path in Path(folder).iterdir()
+        )
+    if release := re.search(r"toolkit ?= ?(\d\d)\.?(\d)", text):
         return Version(map(int, release.groups()))
-    if isa := re.search(rb"^\.version (\d+)\.(\d+)", text, re.MULTILINE):
+    if isa := re.search(r"^\.version (\d+)\.(\d+)", text, re.MULTILINE):
         major, minor = map(int, isa.groups())
         # PTX 8.4 came with CUDA 12.4. CUDA 12.6 brought none, so 8.8 came with 12.9.
         return Version((major + 4, minor + (major == 8 and minor > 5)))

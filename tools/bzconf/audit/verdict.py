@@ -108,7 +108,7 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
         elif driver and toolkit and driver < toolkit[: len(driver)]:
             yield Remark(
                 "certain",
-                f"{title} needs the PTX of CUDA {toolkit}, and the driver compiles {driver} at most",
+                f"{title} needs the PTX of CUDA {toolkit}, but the driver stops at {driver}",
             )
         else:
             yield Remark("note", f"{title} gets PTX, which the driver compiles at each first start")

@@ -29,7 +29,7 @@ def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> Result:
         from bzconf import configure
 
         outcome, written = configure.configure(inputs)
-        report = configure.report(outcome)
+        report = outcome.report
         if outcome.configuration.keys() & set(written):
             tell(report.summary, [*outcome.one_time_warnings, *report.warnings])
     tell((), warnings)
@@ -51,7 +51,7 @@ def build_profiles(
         try:
             with configure.aside(dataclasses.replace(inputs, profile=name)) as outcome:
                 tell(
-                    configure.report(outcome).summary,
+                    outcome.report.summary,
                     [*outcome.one_time_warnings, *outcome.warnings],
                 )
                 # Each profile of several keeps its own outputs, so that none rebuilds another's.

@@ -74,14 +74,14 @@ def run(
     if values["check"] or values["dry_run"]:
         outcome = configure.preview(inputs, asker)
         output.warn(outcome.one_time_warnings)
-        return show_preview(root, outcome.configuration, configure.report(outcome), values)
+        return show_preview(root, outcome.configuration, outcome.report, values)
     words = stamp.Arguments.parse(params.arguments(context)).rest
     outcome, names = configure.configure(
         inputs, asker, None if asker or added is not None else words
     )
     output.progress(*[""] * bool(asker))
     output.warn(outcome.one_time_warnings)
-    return show_written([*(added or ()), *names], configure.report(outcome), values)
+    return show_written([*(added or ()), *names], outcome.report, values)
 
 
 @click.command("configure", cls=params.WithOptions, load=load_params)
@@ -133,7 +133,8 @@ def generate(context: click.Context, check: bool) -> int:
     from bzconf.project import loader, modules
 
     root = params.find_workspace(context)
-    stale = files.changed(root, package.files(root, loader.load(root), modules.read(root)))
+    package.check_is_ours(root)
+    stale = files.changed(root, package.files(loader.load(root), modules.read(root)))
     if not stale:
         output.say(output.UP_TO_DATE)
     elif check:

@@ -2,12 +2,13 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.errors import Impossible
-from bzconf.workspace import LAST_RUN, LOCAL, PACKAGE, RC
+from bzconf.workspace import CREDENTIAL_HELPER, LAST_RUN, LOCAL, PACKAGE, RC
 
 
 class File(NamedTuple):
@@ -78,3 +79,13 @@ def headline(names: Iterable[str]) -> list[str]:
     )
     shown = list(dict.fromkeys(title for title in titles if title != LAST_RUN))
     return [title for title in shown if RC not in shown or not re.search("/[0-9a-f]{12}$", title)]
+
+
+def remove_leftovers(workspace: Path, kept: Iterable[str]) -> None:
+    """Remove the machine packages and the credential that the new rc file no longer names."""
+    names = {name.split("/")[1] for name in kept if name.startswith(f"{LOCAL}/")}
+    for path in (workspace / LOCAL).iterdir():
+        if path.name not in names and re.fullmatch("[0-9a-f]{12}", path.name):
+            shutil.rmtree(path, ignore_errors=True)
+    if Path(CREDENTIAL_HELPER).name not in names:
+        (workspace / CREDENTIAL_HELPER).unlink(missing_ok=True)

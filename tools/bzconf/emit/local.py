@@ -3,8 +3,7 @@
 import codecs
 import json
 import re
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from bzconf.emit.files import File, Files, current
@@ -14,7 +13,7 @@ from bzconf.plan.assemble import Plan
 from bzconf.plan.records import Line
 from bzconf.project.modules import Modules
 from bzconf.rcfile.reader import RcFiles
-from bzconf.workspace import CREDENTIAL_HELPER, LATE_RC, LOCAL, RC
+from bzconf.workspace import CREDENTIAL_HELPER, LATE_RC, RC
 
 _NO_TRAVERSAL = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN"
 
@@ -66,13 +65,3 @@ def imports(workspace: Path, rc: RcFiles, *, late: bool) -> Files:
         gap = newline * bool(re.search(rb"\\(\r?\n)?\Z", text))  # End a continued line.
         text += gap + line + newline if text.endswith(b"\n") else newline + gap + line
     return {".bazelrc": File(mark + text)}
-
-
-def remove_leftovers(workspace: Path, kept: Iterable[str]) -> None:
-    """Remove the machine packages and the credential that the new rc file no longer names."""
-    names = {name.split("/")[1] for name in kept if name.startswith(f"{LOCAL}/")}
-    for path in (workspace / LOCAL).iterdir():
-        if path.name not in names and re.fullmatch("[0-9a-f]{12}", path.name):
-            shutil.rmtree(path, ignore_errors=True)
-    if Path(CREDENTIAL_HELPER).name not in names:
-        (workspace / CREDENTIAL_HELPER).unlink(missing_ok=True)

@@ -5,10 +5,12 @@ import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from bzconf.rcfile import syntax
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def starlark(value: object, indent: int = 4) -> str:
@@ -30,7 +32,9 @@ def starlark(value: object, indent: int = 4) -> str:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,

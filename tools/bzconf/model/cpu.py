@@ -1,7 +1,6 @@
 """CPU families, features and portable levels. Features have the names that Linux gives them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 FAMILY_NAMES = {
@@ -178,8 +177,7 @@ def usable_x86(features: Iterable[str]) -> frozenset[str]:
     return frozenset(usable)
 
 
-@dataclass(frozen=True)
-class Cpu:
+class Cpu(NamedTuple):
     """A real CPU. `features` holds what every core has."""
 
     family: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from bzconf.errors import Malformed
@@ -66,16 +65,14 @@ class ArchEntry(NamedTuple):
     plain: bool
 
 
-@dataclass(frozen=True)
-class ArchRequest:
+class ArchRequest(NamedTuple):
     """What was asked for, before any toolkit is known. `words` are families and keywords."""
 
     entries: tuple[ArchEntry, ...] = ()
     words: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Archs:
+class Archs(NamedTuple):
     """The binary code (SASS) and PTX to build, each in numeric order."""
 
     sass: tuple[CudaArch, ...]

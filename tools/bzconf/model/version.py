@@ -2,7 +2,7 @@
 
 import operator
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bzconf.errors import Malformed
 
@@ -37,8 +37,7 @@ class Version(tuple[int, ...]):
         return ".".join(map(str, self))
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """Comparisons that must all hold. Each looks at as many numbers as it names."""
 
     clauses: tuple[tuple[str, Version], ...] = ()

@@ -34,7 +34,7 @@ class CpuFlags(NamedTuple):
 
     @property
     def expected(self) -> frozenset[str] | None:
-        """The features that a proof must see; None for a family that keeps its compiler's default."""
+        """The features that a proof must see; None where the compiler's default stands."""
         return self.target.features if self.base else None
 
     def overriding(self, others: Sequence["CpuFlags"]) -> tuple[str, ...]:

@@ -90,7 +90,7 @@ def packages(cuda: Cuda, request: Request) -> list[MachinePackage]:
 
 
 def _runtime(toolkit: Toolkit) -> MachinePackage:
-    """Static in a binary. A test's libraries are shared, and cannot see the static one's symbols."""
+    """Static in a binary, but shared in a test, whose libraries cannot see the static one."""
     paths = {"shared": toolkit.cudart_shared, "static": toolkit.cudart}
     files = {kind: os.path.basename(path) for kind, path in paths.items() if path}
     links = {os.path.basename(path): path for path in paths.values() if path}

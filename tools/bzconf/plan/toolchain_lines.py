@@ -101,7 +101,7 @@ def lines(selection: Selection, request: Request) -> Iterator[Line]:
             f"--copt={TARGET_MARKER}",
             *each("host_copt", spell(cpu.baseline(local.cpu_family), local).flags),
         ),
-        "Tools that run during the build get the baseline, and lack the mark that CPU settings need.",
+        "The build's own tools get the baseline, and lack the mark that CPU settings need.",
         "cpu",
     )
     if cxx := request.project.cxx:

@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 
 from bzconf.cache import digest
-from bzconf.model.cpu import family_of
+from bzconf.model.cpu import FAMILY_NAMES, family_of
 from bzconf.model.tools import Compiler, Unusable
 from bzconf.model.version import Version
 from bzconf.probe.host import Host
@@ -28,8 +28,11 @@ def identify(host: Host, path: str, target: str | None = None) -> Compiler | Unu
         return _identify_cl(host, path)
     flags = (f"--target={target}",) if target else ()
     question = [path, *flags, "-v", "-E", "-P", "-x", "c++", _QUESTION]
-    result = host.ask([*question, "-march=native"], _programs)
-    if result.code and "cc1plus" not in result.complaint:  # Cross and POWER compilers refuse it.
+    here = family_of(platform.machine())
+    named = FAMILY_NAMES.get(Path(path).name.partition("-")[0], here)
+    native = ["-march=native"] if named == here == "x86_64" and not target else []
+    result = host.ask([*question, *native], _programs)
+    if native and result.code and "cc1plus" not in result.complaint:  # A cross compiler refuses it.
         result = host.ask(question, _programs)
     said = dict(_ANSWER.findall(result.stdout))
     triple = re.search(r"^Target: (\S+)", result.stderr, re.MULTILINE)
@@ -55,7 +58,7 @@ def identify(host: Host, path: str, target: str | None = None) -> Compiler | Unu
         triple[1],
         digest(banner and banner[0], said, flags, [_content(program) for program in programs]),
         apple="apple" in said,
-        cross=family_of(triple[1]) != family_of(platform.machine()),
+        cross=family_of(triple[1]) != here,
         target_flags=flags,
         known_features=frozenset(
             re.findall(r"(?: -m(?:no-)?|-target-feature [+-])([\w.-]+)", _front_end_line(result))

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ class Prober:
         self.host = host
         self._workspace = workspace
         self._facts: dict[bool, Facts] = {}
-        self._identify = functools.cache(self._identify_anew)
+        self._identify = process.once(self._identify_anew)
         self._defaults = compiler_search.defaults(host)
 
     def _identify_anew(self, path: str, target: str | None = None) -> Compiler | Unusable:
@@ -28,6 +29,13 @@ class Prober:
         if isinstance(found, Compiler) and path in self._defaults:
             return dataclasses.replace(found, on_path=True)
         return found
+
+    def start(self) -> None:
+        """Ask the compilers now, so that they answer while the caller does something else."""
+        pool = ThreadPoolExecutor(32)
+        for path in compiler_search.candidates(self.host):
+            pool.submit(self._identify, path)
+        pool.shutdown(wait=False)
 
     def facts(self, *, toolkits: bool = True) -> Facts:
         """Everything on this machine, or everything but its CUDA toolkits."""

@@ -27,7 +27,8 @@ OPTION = {
     "env": Key("texts", "Older variables that also set the option."),
     "bazelrc": Key(
         "any",
-        "rc lines for when it is on or not empty, or a mapping from choices to lines. `{value}` stands for the value.",
+        "rc lines for when it is on or not empty, or a mapping from choices to lines. "
+        "`{value}` stands for the value.",
     ),
     "prompt": Key("bool", "Whether a person is asked. Default: true."),
 }

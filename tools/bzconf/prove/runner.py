@@ -40,8 +40,7 @@ class Runner:
     def __init__(self, cache: Cache, env: Mapping[str, str], cpus: int) -> None:
         self.cache = cache
         self.env = env
-        # A pool of their own keeps slow CUDA proofs from waiting behind quick ones.
-        self._slots = {heavy: threading.Semaphore(cpus + 1) for heavy in (False, True)}
+        self._slots = threading.Semaphore(cpus)  # More would slow the CUDA proof, which ends last.
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._verdicts: dict[str, Verdict] = {}
 
@@ -64,7 +63,7 @@ class Runner:
 
     def _run(self, key: str, proof: Proof, depends_on: list[str]) -> Verdict:
         self.cache.watch(depends_on)
-        with self._slots[proof.heavy], tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
+        with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
             for name, text in proof.files.items():
                 Path(folder, name).write_text(text, encoding="utf-8", errors="surrogateescape")
             verdict = self._steps(proof, folder)

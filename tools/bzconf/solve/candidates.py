@@ -109,7 +109,7 @@ class Candidates:
         ]
         return Impossible(
             f"no working {family or 'C++ compiler'}{credit} was found.",
-            f"install {'clang' if family == 'clang' else 'g++'}, or give a compiler's path with --cc.",
+            f"install {'clang' if family == 'clang' else 'g++'}, or give its path with --cc.",
             details=broken[:2],
             option="cc",
         )
@@ -170,7 +170,8 @@ class Candidates:
             )
         if isinstance(stated, Unusable):
             raise Impossible(
-                f"the CUDA toolkit {stated.path}{request.sheet.credit('cuda-path')} {stated.reason}.",
+                f"the CUDA toolkit {stated.path}{request.sheet.credit('cuda-path')} "
+                f"{stated.reason}.",
                 stated.fix,
                 option="cuda-path",
             )

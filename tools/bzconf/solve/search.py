@@ -69,9 +69,11 @@ def _smallest_change(
         except BzconfError:
             continue
         if name == "cc":
-            return f"pass --cc {found.compiler.path} ({found.compiler.family} {found.compiler.version}), which works"
+            compiler = found.compiler
+            return f"pass --cc {compiler.path} ({compiler.family} {compiler.version}), which works"
         if found.cuda and found.cuda.enabled:
-            return f"pass --cuda-path {found.cuda.toolkit.root} (CUDA {found.cuda.toolkit.version}), which works"
+            toolkit = found.cuda.toolkit
+            return f"pass --cuda-path {toolkit.root} (CUDA {toolkit.version}), which works"
     return None
 
 

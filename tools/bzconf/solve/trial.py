@@ -79,7 +79,8 @@ class Trial:
             fix = "install cuRAND's headers, which clang needs, or pass --cuda-compiler nvcc."
         host = "" if command.clang == command.host else f" and {command.host}"
         raise Impossible(
-            f"{compiler} cannot {verdict.stage} for {command.archs} with CUDA {toolkit.version}{host}.",
+            f"{compiler} cannot {verdict.stage} for {command.archs} "
+            f"with CUDA {toolkit.version}{host}.",
             fix,
             details=[re.sub(r"^/\S*/", "", verdict.message)],
             option="cuda-compiler" if command.clang else "cuda-path",
@@ -112,7 +113,7 @@ class Trial:
         flags = BuildFlags(draft.cpu.flags)
         if not (step := attempt(flags, features, None)).ok:
             return Impossible(
-                f"{compiler} cannot build for the CPU {draft.cpu.target.name}{sheet.credit('cpu')}.",
+                f"{compiler} cannot build for {draft.cpu.target.name}{sheet.credit('cpu')}.",
                 "choose a lower --cpu, or a newer compiler.",
                 details=[step.message],
                 option="cpu",
@@ -133,7 +134,7 @@ class Trial:
             )
             return _bad_copt(next(alone, " ".join(copts)) + sheet.credit("copt"), compiler, step)
         return Impossible(
-            f"{compiler} cannot {verdict.stage} with the flags that the project's options or profile add.",
+            f"{compiler} cannot {verdict.stage} with the flags that options or a profile add.",
             "install what those flags need, or choose other options.",
             details=[verdict.message],
         )

@@ -65,8 +65,9 @@ ARCHS = builtin.CUDA_ARCHS._replace(
     flag_names=("--cuda_compute_capabilities", "--cuda-archs"),
     own_variables=(CAPABILITIES, "TF_CUDA_COMPUTE_CAPABILITIES"),
     default_help="the GPUs found",
-    explanation="List them with commas. x.y builds binary code, and PTX for the highest; compute_xy "
-    "builds both; sm_xy builds binary code only. Each one adds build time and binary size.",
+    explanation="List them with commas. x.y builds binary code, and PTX for the highest; "
+    "compute_xy builds both; sm_xy builds binary code only. Each one adds build time and "
+    "binary size.",
 )
 LOCAL_PATHS = tuple(
     option(
@@ -99,7 +100,7 @@ def add(draft: Draft, *, detect: bool, needed: bool = False, series: int | None 
         if value := draft.path(record.name) if record.kind == "path" else draft.text(record.name):
             _set(draft, record.name, record.own_variables[0], value, record.help)
     if archs := _archs(draft, _release(draft, series), detect=detect, needed=needed):
-        # Named in full: the toolchain sorts dotted entries as text, and would give 8.6 the PTX of 12.0.
+        # Named in full: the toolchain sorts dotted entries as text, so 8.6 would outrank 12.0.
         value = ",".join(f"{'compute' if a in archs.ptx else 'sm'}_{a}" for a in archs.every)
         draft.settle(ARCHS.name, value)
         _set(
@@ -152,7 +153,8 @@ def _release(draft: Draft, series: int | None) -> _Release:
         )
     if newer := version[:2] > NEWEST_KNOWN:
         draft.warnings.append(
-            f"CUDA {version} is newer than bzconf's table of releases, so the capabilities are not fully checked."
+            f"CUDA {version} is newer than bzconf's table of releases, so the capabilities "
+            "are not fully checked."
         )
     entry = RELEASES[max(release for release in RELEASES if release <= version[:2])]
     return _Release(f"CUDA {version}", _listed(entry), newer)

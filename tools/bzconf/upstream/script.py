@@ -81,7 +81,7 @@ class Draft:
         path = self.prober.host.which(stated or "python3") or (None if stated else sys.executable)
         if not path:
             raise Impossible(
-                f"the Python {stated}{self.credit(name or '')} was not found, or is not executable.",
+                f"the Python {stated}{self.credit(name or '')} is no program.",
                 f"correct {self.how(name or '')}.",
                 option=name,
             )
@@ -102,7 +102,7 @@ class Draft:
 
 
 class Script(NamedTuple):
-    """`inert` are the original's flags that do not bear on its rc file: True if one takes a value."""
+    """`inert` has the original's flags that its rc file ignores: True if one takes a value."""
 
     name: str
     rc_file: str

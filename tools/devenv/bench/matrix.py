@@ -153,7 +153,8 @@ def run() -> bool:
     print(
         f"\n{len(outcomes)} cells: {sum(o.accepted for o in outcomes)} accepted, "
         f"{sum(o.accepted and not o.builds for o in outcomes)} false accepts, "
-        f"{sum(o.builds and not o.accepted for o in outcomes)} false refusals; the longest refusal has "
+        f"{sum(o.builds and not o.accepted for o in outcomes)} false refusals; "
+        "the longest refusal has "
         f"{max(len(o.message.splitlines()) for o in outcomes if not o.accepted)} lines."
     )
     return all(outcome.is_right for outcome in outcomes)

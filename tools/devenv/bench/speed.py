@@ -82,7 +82,8 @@ def run() -> bool:
         ):
             workspace.write(
                 {
-                    "other/CMakeLists.txt": f"cmake_minimum_required(VERSION 3.20)\nproject(p {languages[0]})\n"
+                    "other/CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\n"
+                    f"project(p {languages[0]})\n"
                 }
             )
             workspace.write({"other/meson.build": f"project('p', {languages[1]})\n"})
@@ -124,7 +125,8 @@ def run() -> bool:
         for case, seconds in zip(cases, times, strict=True):
             report(case, seconds, "import click", baseline, 2)
     print(
-        f"\nPeak memory of a first configure with CUDA: {peak:.0f} MB (target 60): {table.verdict(peak < 60)}"
+        f"\nPeak memory of a first configure with CUDA: {peak:.0f} MB (target 60): "
+        f"{table.verdict(peak < 60)}"
     )
     return all(results) and peak < 60
 
