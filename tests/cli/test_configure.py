@@ -89,6 +89,7 @@ def test_a_cuda_value_switches_cuda_on_and_cuda_home_does_not(ws, cuda_13):
         ("--no-cuda --cpu=riscv64", 1, "g++-riscv64-linux-gnu"),
         ("--cpu=aarch64 --cuda", 1, "only on Linux, for the CPU family"),
         ("--cpu=avx3", 2, "did you mean avx"),
+        ("--disk-cache=/etc/passwd/cache", 1, "no folder"),
         ("--jobs=0", 2, "1 to 5000"),
         ("--profile=x", 2, "no profile"),
         ("--unset=cpus", 2, "did you mean cpu?"),
@@ -110,6 +111,7 @@ def test_dry_run_and_check_write_nothing_and_an_unchanged_file_is_left_alone(cpu
     ws, before = cpu_ws, snapshot(cpu_ws)
     assert "+try-import %workspace%/.bzconf/bazelrc" in ws.bzconf("--dry-run").stdout
     ws.bzconf("--check", code=3)
+    ws.bzconf(code=3, BZCONF_CHECK="1")
     assert snapshot(ws) == before
     assert "binaries need" in ws.bzconf("--cpu=avx").stdout
     before = snapshot(ws)

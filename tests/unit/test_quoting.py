@@ -62,5 +62,9 @@ def test_c_strings_read_back_through_a_compiler(tmp_path, texts):
 
 
 def test_credentials_in_urls_are_hidden():
-    text = "see https://me:p@ss/w@host/x and grpc://host/y?token=abc, or me@example.org"
-    assert redact(text) == "see https://***@host/x and grpc://host/y?*** or me@example.org"
+    assert (
+        redact("see https://me:p@ss/w@host/x, grpcs://token@host")
+        == "see https://***@host/x, grpcs://***@host"
+    )
+    harmless = "ssh://git@host/a https://host/a@b?c=d me@example.org"
+    assert redact(harmless) == harmless

@@ -9,6 +9,14 @@ from collections.abc import Sequence
 from bzconf.cli import output
 from bzconf.errors import EXIT_INTERRUPTED
 
+_CLICKS_VARIABLES = (
+    "_BZCONF_COMPLETE",
+    "BZCONF_FRESH",
+    "BZCONF_DRY_RUN",
+    "BZCONF_CHECK",
+    "BZCONF_JSON",
+)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
@@ -33,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _repeat(arguments: list[str]) -> bool:
     """Answer from the stamp if nothing has changed, sparing even the import of Click."""
-    if "--help" in arguments or "_BZCONF_COMPLETE" in os.environ:
+    if {"--help", "--fresh"} & set(arguments) or any(map(os.environ.get, _CLICKS_VARIABLES)):
         return False
     from bzconf import stamp, workspace
     from bzconf.errors import BzconfError

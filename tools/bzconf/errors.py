@@ -7,8 +7,8 @@ EXIT_FOUND = 3
 EXIT_WRAPPER = 125
 EXIT_INTERRUPTED = 130
 
-_USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
-_URL_QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]+")
+# A password may hold any sign. A token stands alone, before the host of a web or gRPC URL.
+_USER_INFO = re.compile(r"(://)[^\s/:'\"]*:[^\s'\"]*@|((?:https?|grpcs?)://)[^\s/'\"]+@")
 
 
 class BzconfError(Exception):
@@ -44,7 +44,7 @@ class Malformed(BzconfError):
 
 def redact(text: str) -> str:
     """Hide the credentials in any URL. All that is printed or logged passes through here."""
-    return _URL_QUERY.sub(r"\1***", _USER_INFO.sub("***@", text))
+    return _USER_INFO.sub(r"\1\2***@", text)
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

@@ -112,7 +112,7 @@ def page() -> str:
     ]
     lines += ["## configure and init", "", *_options(builtin.OPTIONS), *_flags(params.controls())]
     lines += [
-        "`BZCONF_PROFILE`, `BZCONF_NO_INPUT` and `BZCONF_WORKSPACE` stand for those flags.",
+        "These have variables too, such as `BZCONF_PROFILE` and `BZCONF_NO_INPUT`.",
         "",
     ]
     for name, command in app.root.commands.items():

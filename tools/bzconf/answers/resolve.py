@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from bzconf.answers.builtin import CONTROLS
 from bzconf.answers.option import Option, Raw, Value, show
 from bzconf.answers.saved import Saved
 from bzconf.answers.sheet import Answer, Lost, Origin, Sheet
-from bzconf.errors import Malformed, suggest
+from bzconf.errors import Malformed, redact, suggest
 from bzconf.workspace import PROJECT_FILE
 from bzconf.yamlfile import spelling
 
-_CONTROL_VARIABLES = ("BZCONF_PROFILE", "BZCONF_NO_INPUT", "BZCONF_WORKSPACE")
+_CONTROL_VARIABLES = tuple(f"BZCONF_{name.upper().replace('-', '_')}" for name in CONTROLS)
 
 
 class Preset(NamedTuple):
@@ -98,12 +99,8 @@ def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
 def _lost(option: Option, winner: Answer, losers: list[Answer]) -> Iterator[Lost]:
     for loser in losers:
         if loser.value != winner.value and loser.origin < Origin.PROJECT:
-            yield Lost(
-                option.name,
-                loser.origin,
-                f"{option.name} is {show(winner.value)} (from {winner.source}), "
-                f"not {show(loser.value)} (from {loser.source}).",
-            )
+            won, beaten = (f"{redact(show(a.value))} (from {a.source})" for a in (winner, loser))
+            yield Lost(option.name, loser.origin, f"{option.name} is {won}, not {beaten}.")
 
 
 def known_profile(

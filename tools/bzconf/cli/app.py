@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import bzconf
 from bzconf.cli import bazel, configure, inspect, output, params, upstream
@@ -45,10 +46,7 @@ def root(context: click.Context, /, **values: Any) -> int:
     """
     if not context.invoked_subcommand:
         return configure.run(context, params.find_workspace(context), values)
-    if any(
-        value not in (None, False, ()) or (name.startswith("option_") and value is False)
-        for name, value in values.items()
-    ):
+    if any(context.get_parameter_source(name) == ParameterSource.COMMANDLINE for name in values):
         raise click.UsageError(f"options go after the command {context.invoked_subcommand}.")
     return 0
 
@@ -77,6 +75,6 @@ def run(arguments: list[str]) -> int:
             "make sure that the workspace and the temporary folder can be written, and have room.",
         )
     words = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    output.fail(error, as_json="--json" in words)
+    output.fail(error, as_json="--json" in words or output.is_on(os.environ, "BZCONF_JSON"))
     first = next(iter(split_off(words)[1]), None)
     return EXIT_WRAPPER if first in bazel.VERBS else error.exit_code

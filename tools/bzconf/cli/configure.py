@@ -101,9 +101,9 @@ def init(context: click.Context, /, **values: Any) -> int:
     from bzconf.stamp import Report
 
     stated = params.stated_workspace(context)
-    root = params.optional_workspace(context) or Path(
-        os.path.realpath(os.path.expanduser(stated or "."))
-    )
+    root = Path(os.path.realpath(os.path.expanduser(stated or ".")))
+    if any(root.glob("*")):  # An empty folder starts a workspace even inside another.
+        root = params.optional_workspace(context) or root
     if os.path.lexists(root) and not root.is_dir():
         raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
     added = starter.files(

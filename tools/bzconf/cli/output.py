@@ -24,10 +24,13 @@ def prepare() -> None:
         sys.stdin.reconfigure(errors="surrogateescape")
 
 
+def is_on(env: Mapping[str, str], name: str) -> bool:
+    return env.get(name, "").lower() not in ("", "0", "false", "no", "off")
+
+
 def can_ask(env: Mapping[str, str]) -> bool:
     """Whether a person is there to answer."""
-    off = ("", "0", "false", "no")
-    unattended = any(env.get(name, "").lower() not in off for name in ("CI", "BZCONF_NO_INPUT"))
+    unattended = is_on(env, "CI") or is_on(env, "BZCONF_NO_INPUT")
     return bool(sys.stdin and sys.stdin.isatty()) and not unattended
 
 

@@ -26,15 +26,24 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 def controls(*, profile: bool = True) -> list[click.Parameter]:
     """The flags of a command that configures."""
 
+    def variable(flag: str) -> str:
+        return f"BZCONF_{flag[2:].upper().replace('-', '_')}"
+
     def switch(flag: str, text: str, *name: str) -> click.Option:
-        return click.Option([flag, *name], is_flag=True, help=text)
+        return click.Option([flag, *name], is_flag=True, envvar=variable(flag), help=text)
 
     named = click.Option(["--profile"], metavar="NAME", help="Use a profile of bzconf.yaml.")
     return [
         *([named] if profile else []),
         switch("--no-input", "Never ask. Implied with no terminal, or if CI is set."),
         switch("--fresh", "Forget all saved answers and cached proofs."),
-        click.Option(["--unset"], metavar="NAME", multiple=True, help="Forget one saved answer."),
+        click.Option(
+            ["--unset"],
+            metavar="NAME",
+            multiple=True,
+            envvar=variable("--unset"),
+            help="Forget one saved answer.",
+        ),
         switch("--dry-run", "Show what would change, and write nothing."),
         switch("--check", "Exit 3 if any file is stale, and write nothing."),
         switch("--json", "Print the result as JSON.", "as_json"),

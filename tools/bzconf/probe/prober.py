@@ -88,6 +88,11 @@ class Prober:
             return libraries.at(self.host, name, Path(root))
         return libraries.search(self.host, name, toolkit)
 
+    def can_write(self, folder: str) -> bool:
+        """Whether `folder` can be written, or made."""
+        nearest = next(p for p in (Path(folder), *Path(folder).parents) if os.path.lexists(p))
+        return nearest.is_dir() and os.access(nearest, os.W_OK)
+
     def machine(self, path: str) -> Machine:
         self.host.cache.watch([path])
         return read_machine(Path(path))

@@ -25,6 +25,9 @@ _LIBRARY_OPTIONS = tuple(f"{name}-path" for name in KINDS)
 def solve(request: Request, prober: Prober, prover: Prover) -> Plan:
     _check_bazel(request)
     cpu.check_copts(request)
+    if (folder := request.sheet.text("disk-cache")) and not prober.can_write(folder):
+        cause = f"{folder}{request.sheet.credit('disk-cache')} is no folder that you can write."
+        raise Impossible(cause, "choose another for --disk-cache.")
     try:
         search = _Search(request, prober, prover)
         selection = search.run()

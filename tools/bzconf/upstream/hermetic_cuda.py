@@ -1,7 +1,6 @@
 """CUDA as rules_ml_toolchain provides it: downloaded by version, unless a local one is named."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.answers import builtin
@@ -28,12 +27,6 @@ RELEASES = {
 NEWEST_KNOWN = (13, 2)
 
 
-def _tidy_version(text: str, _: Path) -> str:
-    if not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){1,3}", text):
-        raise Malformed(f"{text[:40]!r} is not a release.", "give all its numbers, as in 12.9.1.")
-    return text
-
-
 _DEFAULT = "the project's own"
 CUDA_VERSION = option(
     "cuda-version",
@@ -41,7 +34,6 @@ CUDA_VERSION = option(
     "The CUDA release for Bazel to download.",
     "HERMETIC_CUDA_VERSION",
     "TF_CUDA_VERSION",
-    tidy=_tidy_version,
     default_help=_DEFAULT,
     metavar="X.Y.Z",
 )
@@ -51,7 +43,6 @@ CUDNN_VERSION = option(
     "The cuDNN release for Bazel to download.",
     "HERMETIC_CUDNN_VERSION",
     "TF_CUDNN_VERSION",
-    tidy=_tidy_version,
     default_help=_DEFAULT,
     metavar="X.Y.Z",
 )
@@ -86,7 +77,7 @@ class _Release(NamedTuple):
     open_ended: bool = False  # It may know newer architectures than these.
 
 
-def add(draft: Draft, *, detect: bool, needed: bool = False, series: int | None = None) -> None:
+def add(draft: Draft, *, detect: bool, needed: bool = False, series: str | None = None) -> None:
     """Add the variables, after the `--config` lines that would otherwise override them.
 
     With `detect`, the GPUs found stand in for capabilities that were not stated; with `needed`,
@@ -97,7 +88,11 @@ def add(draft: Draft, *, detect: bool, needed: bool = False, series: int | None 
         o for o in (CUDA_VERSION, CUDNN_VERSION, NCCL_VERSION, *LOCAL_PATHS) if o.name in options
     ]
     for record in stated:
-        if value := draft.path(record.name) if record.kind == "path" else draft.text(record.name):
+        if (
+            value := draft.path(record.name)
+            if record.kind == "path"
+            else _version(draft, record.name)
+        ):
             _set(draft, record.name, record.own_variables[0], value, record.help)
     if archs := _archs(draft, _release(draft, series), detect=detect, needed=needed):
         # Named in full: the toolchain sorts dotted entries as text, so 8.6 would outrank 12.0.
@@ -106,6 +101,15 @@ def add(draft: Draft, *, detect: bool, needed: bool = False, series: int | None 
         _set(
             draft, ARCHS.name, CAPABILITIES, value, "sm_ is binary code; compute_ is that and PTX."
         )
+
+
+def _version(draft: Draft, name: str) -> str:
+    """Checked only where it is used: older CI images set TF_CUDA_VERSION=12 for every build."""
+    text = draft.text(name)
+    if text and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){1,3}", text):
+        cause = f"{text[:40]!r}{draft.credit(name)} is not a release."
+        raise Malformed(cause, "give all its numbers, as in 12.9.1.", option=name)
+    return text
 
 
 def _set(draft: Draft, topic: str, variable: str, value: str, reason: str) -> None:
@@ -130,7 +134,7 @@ def _in_force(draft: Draft, variable: str) -> str:
     return flag.value.partition("=")[2] if flag else ""
 
 
-def _release(draft: Draft, series: int | None) -> _Release:
+def _release(draft: Draft, series: str | None) -> _Release:
     if "local-cuda-path" in draft.request.sheet.options and (path := draft.text("local-cuda-path")):
         toolkit = draft.prober.toolkit(path)
         if isinstance(toolkit, Unusable):
@@ -139,7 +143,9 @@ def _release(draft: Draft, series: int | None) -> _Release:
         return _Release(f"CUDA {toolkit.version}", list(toolkit.archs))
     version = Version.find(_in_force(draft, "HERMETIC_CUDA_VERSION"))
     if not version:
-        entries = (entry for release, entry in RELEASES.items() if series in (None, release[0]))
+        entries = (
+            entry for release, entry in RELEASES.items() if series in (None, str(release[0]))
+        )
         return _Release(f"CUDA {series or ''}".strip(), _listed(" ".join(entries)))
     if version < min(RELEASES):
         raise Impossible(

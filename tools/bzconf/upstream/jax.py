@@ -198,7 +198,7 @@ def _cuda(draft: Draft, clang: Compiler | None) -> None:
         f"--config=build_cuda_with_{'clang' if draft.value('build-cuda-with-clang') else 'nvcc'}"
     ]
     draft.add("wheels", "Build for NVIDIA GPUs.", *flags)
-    hermetic_cuda.add(draft, detect=False, series=int(major))
+    hermetic_cuda.add(draft, detect=False, series=major)
 
 
 def _rocm(draft: Draft, clang: Compiler | None) -> None:

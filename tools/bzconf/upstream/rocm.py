@@ -23,7 +23,7 @@ OPTIONS = (
         "rocm-path",
         "path",
         "ROCm's root.",
-        ambient_variables=("ROCM_PATH",),
+        "ROCM_PATH",
         default_help="that of hipcc",
     ),
     option(
@@ -52,7 +52,9 @@ def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> N
         targets = ",".join(found) or fallback
         if not found:
             why = f" ({problem})" if problem else ""
-            draft.warnings.append(f"no AMD GPU was found{why}; the project's own targets apply.")
+            draft.warnings.append(
+                f"no AMD GPU was found{why}; building for the project's usual targets."
+            )
     if targets:
         draft.settle("rocm-amdgpu-targets", targets)
         draft.add(

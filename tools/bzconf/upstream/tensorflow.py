@@ -37,7 +37,7 @@ _OPTIONS = (
         question="Build with ROCm?",
     ),
     *rocm.OPTIONS,
-    option("hip-platform", "string", "HIP's platform.", ambient_variables=("HIP_PLATFORM",)),
+    option("hip-platform", "string", "HIP's platform.", "HIP_PLATFORM"),
     option(
         "cuda",
         "bool",
@@ -108,7 +108,7 @@ _OPTIONS = (
         "TF_SYSTEM_LIBS",
         separator=",",
     ),
-    option("prefix", "string", "Where system libraries are.", ambient_variables=("PREFIX",)),
+    option("prefix", "string", "Where system libraries are.", "PREFIX"),
     option(
         "protobuf-include-path",
         "string",
