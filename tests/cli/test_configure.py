@@ -239,5 +239,6 @@ def test_rules_cuda_gets_the_same_choice_under_its_own_name(ws, cuda_12_9, files
         os.path.exists(f"{root}/{name}")
         for name in ("bin/nvcc", "include/cuda.h", "lib64/libcudart.so")
     )
+    assert not os.path.exists(f"{root}/BUILD")  # rules_cuda's glob would stop at it.
     ws.bzconf("--no-cuda")
     assert "enable=True" not in ws.read(".bzconf/bazelrc") and not os.path.exists(root)

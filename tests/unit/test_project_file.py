@@ -112,6 +112,8 @@ BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" fo
         ("requires:\n  gcc: new", 2, "version requirement"),
         ("templates:\n  a.j2: ../a", 2, "inside the workspace"),
         ("options:\n\ta: {}", 2, "indent with spaces"),
+        ("```yaml\nversion: 1\n```", 1, "remove the ``` lines"),
+        ("version:\xa01\noptions: {}", 2, "no-break spaces"),
         (b"# caf\xe9\n", 1, "UTF-8"),
         ("a: b\x00\n", 1, "control character"),
         ("x-a: " + "[" * 100_000, 1, "50 levels"),

@@ -19,6 +19,8 @@ MOST_DEPTH = 50
 MOST_NODES = 200_000
 
 _TOO_DEEP = f"this is nested over {MOST_DEPTH} levels deep."
+_USUAL_FIX = 'indent with spaces, and quote a value that starts with a sign, such as ">=7".'
+_PASTED = {"```": "remove the ``` lines.", "\xa0": "replace its no-break spaces with plain ones."}
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -106,7 +108,7 @@ def load(path: Path, name: str, newest_format: int) -> Node:
             raise Malformed(f"{place}: {_TOO_DEEP}", "flatten it.") from None
         raise Malformed(
             f"{place}: this is not valid YAML: {error.problem}.",
-            'indent with spaces, and quote a value that starts with a sign, such as ">=7".',
+            next((fix for sign, fix in _PASTED.items() if sign in text), _USUAL_FIX),
         ) from None
     except yaml.YAMLError:
         line = next((n for n, row in enumerate(text.split("\n"), 1) if not row.isprintable()), 1)

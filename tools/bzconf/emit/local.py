@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +31,8 @@ def support_files(plan: Plan, modules: Modules) -> Files:
         repos = {name: modules.repo(name) for name in ("platforms", "rules_cc")}
         build = render(f"machine/{package.template}", **package.context, **repos)
         files |= {f"{package.folder}/{name}": File(link=to) for name, to in package.links.items()}
-        files |= {f"{package.folder}/{_NO_TRAVERSAL}": File()} if package.links else {}
+        folders = {os.path.dirname(f"{package.folder}/{name}") for name in package.links}
+        files |= {f"{folder}/{_NO_TRAVERSAL}": File() for folder in sorted(folders)}
         for name, argv in package.scripts.items():
             files[f"{package.folder}/{name}"] = File.of(render("machine/script", argv=argv), 0o755)
         files[f"{package.folder}/BUILD"] = File.of(build)

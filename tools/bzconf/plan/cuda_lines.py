@@ -74,7 +74,9 @@ def lines(cuda: Cuda | None, request: Request) -> Iterator[Line]:
 
 def _rules_cuda_line(cuda: Cuda, request: Request) -> Line:
     tree = _conventional_tree(cuda.toolkit, request)
-    variables = [f"CUDA_PATH={f'{request.workspace}/{tree.folder}' if tree else cuda.toolkit.root}"]
+    variables = [
+        f"CUDA_PATH={f'{request.workspace}/{tree.folder}/toolkit' if tree else cuda.toolkit.root}"
+    ]
     variables += [f"CUDA_CLANG_PATH={c.clang.path}" for c in cuda.commands if c.clang][:1]
     specs = [
         *(f"compute_{arch}:sm_{arch}" for arch in cuda.archs.sass),
@@ -140,4 +142,6 @@ def _conventional_tree(toolkit: Toolkit, request: Request) -> MachinePackage | N
         "nvvm": f"{toolkit.root}/nvvm",
         **({"targets": f"{toolkit.root}/targets"} if toolkit.layout == "conda" else {}),
     }
+    # In a folder below the BUILD file, which would hide it from rules_cuda's glob.
+    links = {f"toolkit/{name}": target for name, target in links.items()}
     return MachinePackage("plain", {"title": f"{toolkit}, laid out for rules_cuda"}, links)

@@ -68,7 +68,7 @@ def to_json(facts: Facts, libraries: Iterable[Library]) -> dict[str, Any]:
 def read_machine(path: Path) -> Machine:
     """Read a `--machine` file."""
     text = read_text(path, str(path), limit=8 * MEGABYTE)
-    if text.lstrip().startswith(("{", "[")):
+    if text.lstrip().startswith(("{", "[")) or '"cpu":' in text:
         try:
             return _from_json(path.name, json.loads(text, parse_float=str))
         except json.JSONDecodeError as error:
@@ -104,7 +104,7 @@ def _from_json(name: str, data: Any) -> Machine:
     for gpu in data["gpus"]:
         if not (arch := CudaArch.parse(str(gpu["capability"]).strip())):
             raise ValueError(f"{gpu['capability']!r} is not a compute capability")
-        devices.append(Gpu(str(gpu.get("name", "NVIDIA GPU")), arch))
+        devices.append(Gpu(str(gpu.get("name") or "NVIDIA GPU"), arch))
     driver = (data.get("driver") or {}).get("version")
     gpus = Gpus(tuple(devices), driver and str(driver), version("driver", "cuda"))
     runtime = (version("runtime", key) for key in ("glibc", "glibcxx", "cxxabi"))
