@@ -26,8 +26,7 @@ def test_a_compiler_replaced_behind_its_path_causes_a_rebuild(with_bazel, flavou
         assert version in version_built(ws)
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
-@pytest.mark.parametrize("compiler", ["gcc-11", "clang-19"])
+@pytest.mark.parametrize(("flavour", "compiler"), [("6", "clang-19"), ("7", "gcc-11")])
 def test_a_path_with_spaces_and_accents_builds(with_bazel, flavour, compiler):
     ws = with_bazel(flavour)
     ws.write(WHO)

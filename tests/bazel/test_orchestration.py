@@ -92,6 +92,7 @@ def test_an_unsupported_architecture_gets_its_cause_and_fix(bws, cuda_13):
             'cuda_library(name = "k", srcs = ["k.cu"], copts = ["-gencode=arch=compute_70,code=sm_70"])',
         }
     )
+    bws.without_clang()
     bws.bzconf("--cuda-path", cuda_13)
     assert (
         "does not support the architecture compute_70" in bws.bzconf("build", "//:k", code=1).stderr

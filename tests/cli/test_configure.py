@@ -58,6 +58,7 @@ def test_lists_replace_and_never_merge(cpu_ws):
 
 
 def test_a_cuda_value_switches_cuda_on_and_cuda_home_does_not(ws, cuda_13):
+    ws.without_clang()
     ws.env |= {"CUDA_HOME": str(cuda_13), "CUDA_VISIBLE_DEVICES": "", "BZCONF_CC": "gcc"}
     assert ws.plan()["cuda"] is None
     assert "cuda" not in ws.plan("--no-cuda")["configs"]
@@ -224,6 +225,7 @@ def test_build_without_bazel_is_a_failure_of_ours(cpu_ws):
     ],
 )
 def test_rules_cuda_gets_the_same_choice_under_its_own_name(ws, cuda_12_9, files):
+    ws.without_clang()
     ws.write(files)
     ws.bzconf("--cuda-path", cuda_12_9, "--cuda-archs=sm_80,90-virtual", "--cpu=avx2", "--cc=gcc")
     words = ws.read(".bzconf/bazelrc").replace('"', "").split()

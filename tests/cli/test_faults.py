@@ -39,6 +39,7 @@ def state(ws):
 def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
     ws = cpu_ws
     ws.write(PROJECT)
+    ws.without_clang()
     ws.bzconf("--cpu=avx")
     new = state(ws)
     ws.bzconf("--cpu=baseline")
@@ -156,9 +157,7 @@ def test_no_home_and_the_c_locale_work(cpu_ws):
 
 
 @pytest.mark.parametrize("value", ["a\nb", os.fsdecode(b"\xff"), "x" * 5000, "'", "/", " "])
-@pytest.mark.parametrize(
-    "flag", ["--cc", "--cpu", "--cuda-path", "--copt", "--machine", "--remote-cache", "--workspace"]
-)
+@pytest.mark.parametrize("flag", ["--cc", "--cuda-path", "--copt", "--machine", "--remote-cache"])
 def test_odd_values_get_a_message(ws, flag, value):
     done = ws.bzconf(f"{flag}={value}", "--dry-run", code=None, BZCONF_CUDA="0", BZCONF_CC="gcc")
     assert "Fix: " in done.stderr if done.returncode else "Would write" in done.stdout

@@ -67,6 +67,16 @@ class Workspace:
         for name in ("simd", "cuda"):
             shutil.copytree(CHECKOUT / "examples" / name, self.root / "examples" / name)
 
+    def without_clang(self) -> None:
+        """Spare the proofs of clang's configs, where they are beside the point."""
+        project = self.root / "bzconf.yaml"
+        self.write(
+            {
+                project.name: "requires: {clang: 999}\n"
+                + (self.read(project.name) if project.exists() else "")
+            }
+        )
+
     def script(self, name: str, body: str) -> Path:
         """Put a shell script on PATH."""
         path = self.bin / name

@@ -60,7 +60,7 @@ def from_option(option: Option) -> click.Option:
     name = _PREFIX + option.identifier
     text = " ".join(
         [
-            option.help,
+            option.help + "." * option.help[-1:].isalnum(),
             *([f"Needs {option.when}."] if option.when else []),
             *(["Repeats."] if option.is_list else []),
             *([f"[default: {option.default_help}]"] if option.default_help else []),

@@ -160,6 +160,8 @@ def _decisions(selection: Selection, request: Request) -> Iterator[Decision]:
     for name, option in sheet.options.items():
         remarks = [lost.message for lost in sheet.lost if lost.option == name]
         remarks += cpu.remarks(request, selection.cpu.target) if name == "cpu" else ()
+        if name == "cuda" and not selection.cuda_on and not sheet.stated(name):
+            remarks.append(selection.left_out.get("cuda", "no GPU was found"))
         if option.when and option.when not in settings:
             remarks.append(f"not in force: it needs {option.when}")
         stated = "none" if sheet[name].value is None else show(sheet[name].value)

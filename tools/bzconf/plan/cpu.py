@@ -37,9 +37,7 @@ class CpuTarget(NamedTuple):
     def needs(self) -> str:
         """What a CPU must have to run the binaries."""
         if self.kind == "native":
-            return (
-                f"a CPU with every feature of the one built for ({self.family}, {self.level.name})"
-            )
+            return f"every feature of this {self.family} CPU, whose level is {self.level.name}"
         if self.kind == "named":
             return f"a {self.name} or a later CPU with all its features"
         if self.level.name == "baseline":

@@ -47,6 +47,7 @@ class Interview:
                 continue
             if self._matters(option, outlook):
                 self._ask(option, self._default(option, outlook))
+        self._asker.tell("\nProving each config...")
         return self._request
 
     def _outlook(self, sheet: Sheet) -> Selection | None:
