@@ -80,6 +80,19 @@ def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter
     ws.bzconf("--cpu=avx")
 
 
+def test_a_full_scratch_disk_is_not_blamed_on_the_compiler(cpu_ws):
+    fault = 'case "$*" in *-fsanitize=*) echo "error writing: No space left on device" >&2; exit 1;; esac'
+    said = cpu_ws.bzconf("--cc", cpu_ws.script("cc", f'{fault}; exec gcc "$@"'), code=1).stderr
+    assert said.startswith("error: No space left on device")
+
+
+def test_a_line_break_in_a_detected_path_never_reaches_the_rc_file(ws):
+    said = ws.bzconf(
+        "xla", "--backend=cpu", PATH=str(ws.script("a\nb/python3", "").parent) + ":/usr/bin", code=1
+    )
+    assert "line break" in said.stderr and not (ws.root / "xla_configure.bazelrc").exists()
+
+
 def test_runs_at_once_take_turns(cpu_ws):
     cpu_ws.write(PROJECT)
     flags = ("--cpu=avx", "--jobs=5", "--copt=-DX")

@@ -42,6 +42,13 @@ def test_an_option_that_cannot_take_effect_is_refused(cpu_ws):
     assert "-mavx3" in cpu_ws.bzconf("--broken", code=1).stderr
 
 
+def test_a_compiler_that_cannot_take_an_options_lines_is_not_offered(cpu_ws):
+    cpu_ws.write(
+        {"bzconf.yaml": "options: {a: {default: yes, when: gcc, bazelrc: build --copt=-fipa-pta}}"}
+    )
+    assert "clang" not in cpu_ws.plan("--cc=gcc")["configs"]
+
+
 def test_a_saved_answer_outlives_its_option(cpu_ws):
     cpu_ws.write({"bzconf.yaml": OPTIONS})
     cpu_ws.bzconf("--store=disk")

@@ -47,9 +47,7 @@ def surroundings(inputs: Inputs) -> Iterator[Finding]:
     lines = rc.around({name: list(reader.parse(text, name)) for name, text in texts.items()})
     for missing in rc.missing_imports:
         yield Finding(f"{missing}, which cannot be read.", "restore the file, or use try-import.")
-    yield from lint.overridden(lines, (RC,), host.os)
-    yield from lint.undefined_configs(lines, everywhere=True)
-    yield from lint.native_in_shared_cache(lines)
+    yield from lint.findings(lines, RC, host.os, everywhere=True)
 
     found = bazel.detect(host, workspace)
     if not found.path:

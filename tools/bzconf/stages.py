@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from bzconf import last_run, summary
 from bzconf.answers import builtin, resolve, saved
 from bzconf.answers.asker import Asker
 from bzconf.answers.resolve import Inputs
 from bzconf.answers.saved import Saved
-from bzconf.answers.sheet import Lost, Origin, Sheet
+from bzconf.answers.sheet import Sheet
 from bzconf.emit import local, package
 from bzconf.emit.files import File, Files
 from bzconf.plan import cuda
-from bzconf.plan.assemble import Plan, as_rc_lines
+from bzconf.plan.assemble import Plan
 from bzconf.plan.request import Request
 from bzconf.probe.prober import Prober
 from bzconf.project import loader, modules
 from bzconf.project.model import Project
 from bzconf.prove.prover import Prover
 from bzconf.rcfile import lint, reader
-from bzconf.rcfile.reader import RcLine
+from bzconf.remember import remember
 from bzconf.solve import search
 from bzconf.solve.interview import Interview
 from bzconf.stamp import Report
@@ -38,7 +39,7 @@ class Outcome:
     memory: Files  # What the next run starts from.
     warnings: list[str]
     one_time_warnings: list[str]
-    repeats_unasked: bool  # A run with no arguments would give the same, and say the same.
+    repeats_unasked: bool
 
     @property
     def configuration(self) -> Files:
@@ -48,16 +49,6 @@ class Outcome:
     def report(self) -> Report:
         plan = self.plan
         return Report(summary.of_plan(plan), self.warnings, plan.to_json(), summary.next_step(plan))
-
-    @property
-    def all_lines(self) -> list[RcLine]:
-        """Every line that Bazel reads once this is written."""
-        late = as_rc_lines(self.plan.late_lines or (), LATE_RC)
-        rc = self.plan.request.rc
-        lines = rc.around(
-            {RC: as_rc_lines(self.plan.lines)} | ({LATE_RC: late} if rc.imports(LATE_RC) else {})
-        )
-        return lines if rc.imports(LATE_RC) else lines + late
 
 
 def run(
@@ -75,77 +66,46 @@ def run(
 
     fleet = tuple(map(prober.machine, sheet.words("machine")))
     facts = prober.facts(toolkits=bool(asker) or cuda.intent(sheet, False) != cuda.Intent.OFF)
-    switches = (
-        lint.is_on(rc.lines, f"enable_{n}", facts.machine.os) for n in ("bzlmod", "workspace")
-    )
-    repos = dependencies.in_force(facts.bazel.version, *switches)
-    request = Request(sheet, facts, project, fleet, rc, repos.get("rules_cuda"), str(workspace))
+    bzlmod = lint.is_on(rc.lines, "enable_bzlmod", facts.machine.os)
+    legacy = lint.is_on(rc.lines, "enable_workspace", facts.machine.os)
+    rules_cuda = dependencies.in_force(facts.bazel.version, bzlmod, legacy).get("rules_cuda")
+    request = Request(sheet, facts, project, fleet, rc, rules_cuda, str(workspace))
+
     prover = prover_for(request)
     if asker:
         asker.tell("\n".join(summary.of_facts(facts)))
-        request = Interview(
-            request, inputs, asker, lambda r: search.try_default(r, prober, prover)
-        ).run()
+        attempt = partial(search.try_default, prober=prober, prover=prover)
+        request = Interview(request, inputs, asker, attempt).run()
     with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
         rendering = pool.submit(package.files, project, dependencies)
         plan = search.solve(request, prober, prover)
 
     outputs = _template_outputs(plan, inputs, prober)
-    kept, lost = _to_keep(request.sheet, before, inputs)
-    again = _resolve(project, Inputs(workspace, inputs.env), kept)
-    outcome = Outcome(
+    imports = local.imports(workspace, rc, late=plan.late_lines is not None)
+    unasked = partial(_resolve, project, Inputs(workspace, inputs.env))
+    kept = remember(request.sheet, before, workspace, unasked)
+    return Outcome(
         plan,
-        shared={**local.support_files(plan, dependencies), **rendering.result()},
+        shared=local.support_files(plan, dependencies) | rendering.result(),
         outputs=outputs,
-        rc=local.imports(workspace, rc, late=plan.late_lines is not None)
-        | local.rc_files(plan, workspace),
+        rc=imports | local.rc_files(plan, workspace),
         memory={
-            ANSWERS: File.of(kept.text(), 0o600),  # A cache's URL may hold a credential.
+            ANSWERS: File.of(kept.saved.text(), 0o600),  # A cache's URL may hold a credential.
             LAST_RUN: File.of(last_run.record(inputs, project.options, outputs).text()),
         },
-        warnings=[*resolve.strays(project.options, inputs, kept)],
-        one_time_warnings=[item.message for item in lost if item.origin == Origin.SAVED],
-        repeats_unasked=_values(again) == _values(request.sheet)
-        and {i.option for i in again.lost} == {i.option for i in lost if i.origin != Origin.SAVED},
+        warnings=[
+            *resolve.strays(project.options, inputs, kept.saved),
+            *kept.outranked,
+            *plan.warnings,
+            *map(str, lint.findings(plan.all_lines, RC, facts.machine.os, everywhere=False)),
+        ],
+        one_time_warnings=kept.replaced,
+        repeats_unasked=kept.repeats_unasked,
     )
-    outcome.warnings.extend(item.message for item in lost if item.origin != Origin.SAVED)
-    outcome.warnings.extend(plan.warnings)
-    findings = [
-        *lint.overridden(outcome.all_lines, (RC,), facts.machine.os),
-        *lint.undefined_configs(outcome.all_lines, everywhere=False),
-        *lint.native_in_shared_cache(outcome.all_lines),
-    ]
-    outcome.warnings.extend(f"{finding.cause} Fix: {finding.fix}" for finding in findings)
-    return outcome
 
 
 def _resolve(project: Project, inputs: Inputs, answers: Saved) -> Sheet:
     return resolve.resolve(project.options, inputs, answers, project.defaults, project.profiles)
-
-
-def _values(sheet: Sheet) -> object:
-    return [sheet[name].value for name in sheet.options], cuda.intent(sheet, False), sheet.profile
-
-
-def _to_keep(sheet: Sheet, before: Saved, inputs: Inputs) -> tuple[Saved, list[Lost]]:
-    """The answers to save, and the stated values that lost, with CUDA's switch among them."""
-    kept, lost, switch = (
-        resolve.to_save(sheet, before, inputs.workspace),
-        list(sheet.lost),
-        sheet["cuda"],
-    )
-    if (
-        switch.value is False
-        and switch.origin < Origin.AMBIENT
-        and (name := cuda.switched_on_by(sheet))
-    ):
-        message = f"cuda is yes (from {sheet[name].source}), not no (from {switch.source})."
-        return kept.without(["cuda"]), [*lost, Lost("cuda", switch.origin, message)]
-    if (
-        switch.value is False and switch.origin == Origin.PROFILE
-    ):  # They would outrank it next time.
-        kept = kept.without(cuda.VALUES)
-    return kept, lost
 
 
 def _template_outputs(plan: Plan, inputs: Inputs, prober: Prober) -> Files:

@@ -99,7 +99,8 @@ class Workspace:
             timeout=900,
             check=False,
         )
-        if (code is not None and done.returncode != code) or '.py", line' in done.stderr:
+        crashed = '.py", line' in done.stderr or "a bug in bzconf" in done.stderr
+        if crashed or (code is not None and done.returncode != code):
             raise AssertionError(f"{argv} exited {done.returncode}:\n{done.stdout}{done.stderr}")
         return done
 

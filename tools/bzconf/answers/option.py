@@ -94,7 +94,7 @@ class Option(NamedTuple):
 
     def _parse_text(self, text: str, base: Path) -> str:
         if text and self.kind in ("path", "paths"):
-            text = absolute(text, base)
+            text = checked(absolute(text, base))
         return self.tidy(text, base) if self.tidy else text
 
     def _parse_choice(self, text: str) -> str | None:

@@ -56,7 +56,7 @@ def build_profiles(
                 )
                 # Each profile of several keeps its own outputs, so that none rebuilds another's.
                 flags = [f"--platform_suffix={name}"] * (len(profiles) > 1)
-                finished = _invoke_with(outcome.all_lines, call, flags)
+                finished = _invoke_with(outcome.plan.all_lines, call, flags)
         except BzconfError as error:
             if len(profiles) == 1:
                 raise

@@ -61,7 +61,7 @@ def markdown(results: Sequence[Result], verb: str) -> str:
     lines = [f"### bzconf {verb}", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
     for result in results:
         notes = [f"`{label}` failed." for label in result.events.failed[:10]]
-        notes += [f"{result.problem.cause} Fix: {result.problem.fix}"] if result.problem else []
+        notes += [str(result.problem)] if result.problem else []
         lines += [f"- {result.cells[0]}: {note}" for note in notes]
     return "\n".join(lines) + "\n"
 

@@ -74,7 +74,20 @@ def run(arguments: list[str]) -> int:
             f"{fault.strerror or fault}{name}.",
             "make sure that the workspace and the temporary folder can be written, and have room.",
         )
+    except Exception as bug:
+        error = _unexpected(bug)
     words = arguments[: arguments.index("--")] if "--" in arguments else arguments
     output.fail(error, as_json="--json" in words or output.is_on(os.environ, "BZCONF_JSON"))
     first = next(iter(split_off(words)[1]), None)
     return EXIT_WRAPPER if first in bazel.VERBS else error.exit_code
+
+
+def _unexpected(bug: Exception) -> BzconfError:
+    import traceback
+
+    frame = traceback.extract_tb(bug.__traceback__)[-1]
+    return Impossible(
+        f"this is a bug in bzconf {bzconf.__version__}: {bug!r}.",
+        "report it, with the command and the line above.",
+        details=[f"It was raised at {frame.filename}:{frame.lineno}."],
+    )

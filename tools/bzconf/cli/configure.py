@@ -10,7 +10,7 @@ import click
 from bzconf.answers import builtin
 from bzconf.cli import output, params
 from bzconf.errors import EXIT_FOUND, BzconfError, Malformed
-from bzconf.workspace import PROJECT_FILE
+from bzconf.workspace import PROJECT_FILE, RC
 
 if TYPE_CHECKING:
     from bzconf.answers.asker import Asker
@@ -147,6 +147,8 @@ def generate(context: click.Context, check: bool) -> int:
         with transaction.locked(root):
             transaction.commit(root, stale)
         output.say(*(f"Wrote {name}" for name in stale))
+        if (root / RC).exists():
+            output.say("Next: bzconf, since this machine's options may name flags that are gone.")
     return 0
 
 

@@ -50,7 +50,7 @@ def explain(context: click.Context, name: str | None, as_json: bool) -> None:
         output.say_json(explanation.to_json())
     else:
         output.say(*explanation.text())
-    output.warn(f"{finding.cause} Fix: {finding.fix}" for finding in explanation.findings)
+    output.warn(map(str, explanation.findings))
 
 
 @click.command()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bzconf.emit.files import File, Files, current
 from bzconf.emit.render import render
+from bzconf.errors import Impossible
 from bzconf.plan import execution
 from bzconf.plan.assemble import Plan
 from bzconf.plan.records import Line
@@ -21,6 +22,11 @@ _NO_TRAVERSAL = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECUR
 
 def rc_text(lines: Sequence[Line], command: str = "bzconf", *, for_query: bool = False) -> str:
     """`for_query` declares each config for the commands that do not build, too."""
+    for word in (word for line in lines for word in line.flags if re.search("[\r\n]", word)):
+        raise Impossible(
+            f"{word!a} has a line break, which an rc file cannot hold.",
+            "rename the folder, or correct the variable.",
+        )
     return render("bazelrc", lines=lines, command=command, for_query=for_query)
 
 

@@ -21,7 +21,7 @@ from bzconf.plan.records import Decision, Line, MachinePackage
 from bzconf.plan.request import Request
 from bzconf.plan.selection import Selection
 from bzconf.rcfile.reader import RcLine
-from bzconf.workspace import PROJECT_FILE, RC
+from bzconf.workspace import LATE_RC, PROJECT_FILE, RC
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ class Plan:
     @property
     def configs(self) -> list[str]:
         return [name for name in configs.NAMES if name not in self.left_out]
+
+    @property
+    def all_lines(self) -> list[RcLine]:
+        """Every line that Bazel reads once this plan is written."""
+        rc, ours = self.request.rc, {RC: as_rc_lines(self.lines)}
+        late = as_rc_lines(self.late_lines or (), LATE_RC)
+        return rc.around(ours | {LATE_RC: late}) if rc.imports(LATE_RC) else rc.around(ours) + late
 
     def to_json(self) -> dict[str, Any]:
         request, selection = self.request, self.selection

@@ -10,6 +10,7 @@ from bzconf.model.tools import Toolkit
 from bzconf.plan.request import Request
 from bzconf.workspace import PROJECT_FILE
 
+FROM_GPUS = " (from the GPUs found)"
 VALUES = ("cuda-path", "cuda-archs", "cuda-compiler")
 
 
@@ -73,7 +74,7 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     floor = request.project.requirement("cuda-archs")
     allowed = [a for a in toolkit.archs if not a.suffix and floor.allows(divmod(a.number, 10))]
     text = request.sheet.text("cuda-archs")
-    credit = request.sheet.credit("cuda-archs") or " (from the GPUs found)"
+    credit = request.sheet.credit("cuda-archs") or FROM_GPUS
     gpus = [gpu.arch for gpu in request.gpus]
     if text or gpus:
         archs = expand(parse_archs(text or "native"), allowed, gpus, f"CUDA {toolkit.version}")
@@ -143,9 +144,12 @@ def check_supported(archs: Archs, supported: Iterable[CudaArch], title: str, cre
         names = ", ".join(arch.dotted for arch in missing)
         rest = Archs.of(*([a for a in code if a in known] for code in (archs.sass, archs.ptx)))
         within = known and known[0] < missing[0] and missing[0].number <= known[-1].number
+        fix = f"drop {names}" + (f" (--cuda-archs {rest})." if rest.every else ".")
+        if credit == FROM_GPUS:
+            fix = "use an older CUDA, or name the capabilities to build for with --cuda-archs."
         raise Impossible(
             f"{title} cannot build for compute capability {names}{credit}.",
-            f"drop {names}" + (f" (--cuda-archs {rest})" if rest.every else "") + ".",
+            fix,
             details=[
                 f"It supports {', '.join(a.dotted for a in known)}." if within else _span(known)
             ],

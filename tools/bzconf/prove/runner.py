@@ -1,5 +1,6 @@
 """Runs a proof's commands in a scratch folder, once for each state of the tools."""
 
+import errno
 import os
 import re
 import tempfile
@@ -13,7 +14,8 @@ from bzconf import process
 from bzconf.cache import Cache, digest
 
 # The machine's state, not the toolchain's: such a failure is never remembered.
-_PASSING_FAULT = re.compile("No space left|Killed|Cannot allocate|Disk quota|gave no answer")
+_PASSING_FAULT = re.compile("Killed|Cannot allocate|gave no answer")
+_DISK_FULL = re.compile("No space left on device|Disk quota exceeded")
 
 
 class Verdict(NamedTuple):
@@ -67,6 +69,8 @@ class Runner:
             for name, text in proof.files.items():
                 Path(folder, name).write_text(text, encoding="utf-8", errors="surrogateescape")
             verdict = self._steps(proof, folder)
+        if full := _DISK_FULL.search(verdict.output):
+            raise OSError(errno.ENOSPC, full[0], os.path.dirname(folder))
         if not _PASSING_FAULT.search(verdict.output):
             self.cache.put(key, verdict, depends_on)
         return verdict

@@ -1,7 +1,7 @@
 """What in the project's own rc files would undo or break a configuration."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bzconf.rcfile.effective import Flag, expand, flags_in, last
@@ -17,24 +17,36 @@ class Finding(NamedTuple):
     cause: str
     fix: str
 
+    def __str__(self) -> str:
+        return f"{self.cause} Fix: {self.fix}"
 
-def overridden(lines: list[RcLine], ours: Collection[str], system: str) -> Iterator[Finding]:
-    """Values of the files `ours` that a plain `bazel build` does not end up with."""
+
+def findings(lines: list[RcLine], ours: str, system: str, *, everywhere: bool) -> list[Finding]:
+    """`ours` is the file that bzconf writes. `everywhere` looks inside unused configs too."""
+    return [
+        *_overridden(lines, ours, system),
+        *_undefined_configs(lines, everywhere),
+        *_native_in_shared_cache(lines),
+    ]
+
+
+def _overridden(lines: list[RcLine], ours: str, system: str) -> Iterator[Finding]:
+    """Values of ours that a plain `bazel build` does not end up with."""
     written: dict[str, Flag] = {}
     winners: dict[str, Flag] = {}
     flags = expand(lines, "build", system)
     for flag in flags:
         key = _contest(flag)
-        if flag.line.file in ours and not flag.line.config:
+        if flag.line.file == ours and not flag.line.config:
             written[key] = flag
         winners[key] = flag
     for key, flag in written.items():
         winner = winners[key]
         if winner.value == flag.value or _ADDS_UP.fullmatch(key):
             continue
-        if winner.line.file in ours and winner.line.config:
+        if winner.line.file == ours and winner.line.config:
             winner = _expander(flags, winner)
-        if winner.line.file not in ours:
+        if winner.line.file != ours:
             yield Finding(
                 f"{winner.line.place} sets {winner}, which overrides {flag} from bzconf.",
                 "remove that line, and give the value to bzconf instead.",
@@ -43,7 +55,7 @@ def overridden(lines: list[RcLine], ours: Collection[str], system: str) -> Itera
         return
     for flag in flags:  # `-mX` beats `-march` in either order.
         stray = flag.name in ("copt", "cxxopt") and _contest(flag) != "-march"
-        if stray and flag.line.file not in ours and _CPU_FLAG.match(flag.value):
+        if stray and flag.line.file != ours and _CPU_FLAG.match(flag.value):
             yield Finding(
                 f"{flag.line.place} sets {flag}, which overrides bzconf's CPU level unknown "
                 "to select().",
@@ -64,8 +76,7 @@ def _expander(flags: list[Flag], inner: Flag) -> Flag:
     return next(chosen, inner)
 
 
-def undefined_configs(lines: list[RcLine], *, everywhere: bool) -> Iterator[Finding]:
-    """In the lines that always apply, or `everywhere`: inside other configs too."""
+def _undefined_configs(lines: list[RcLine], everywhere: bool) -> Iterator[Finding]:
     defined = {line.config for line in lines}
     for flag in (f for line in lines if everywhere or not line.config for f in flags_in(line)):
         if flag.name == "config" and flag.value not in defined:
@@ -75,10 +86,10 @@ def undefined_configs(lines: list[RcLine], *, everywhere: bool) -> Iterator[Find
             )
 
 
-def native_in_shared_cache(lines: list[RcLine]) -> Iterator[Finding]:
+def _native_in_shared_cache(lines: list[RcLine]) -> Iterator[Finding]:
     flags = [flag for line in lines for flag in flags_in(line)]
     cache = next((flag for flag in flags if flag.name in _SHARED and flag.value), None)
-    for flag in flags if cache else ():
+    for flag in flags:
         if cache and (native := _NATIVE.search(flag.value)):
             yield Finding(
                 f"{flag.line.place} uses {native[0]} beside a shared cache (--{cache.name}), "

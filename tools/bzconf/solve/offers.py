@@ -38,11 +38,8 @@ def other_compilers(
     candidates: Candidates, host: Compiler, command: CudaCommand | None
 ) -> list[Compiler]:
     """The compilers of the other family, those that nvcc takes first."""
-    found = (
-        []
-        if candidates.cross
-        else candidates.installed("gcc" if host.family == "clang" else "clang")
-    )
+    family = "gcc" if host.family == "clang" else "clang"
+    found = [] if candidates.cross else candidates.installed(family)
     return sorted(found, key=lambda c: bool(command and compilers.host_limit(command.toolkit, c)))
 
 
@@ -113,16 +110,10 @@ class Offers:
         default, cuda = self._default, self._default.cuda
 
         def attempt(compiler: Compiler) -> tuple[Selection, list[CudaCommand]]:
-            # Its config comes after the default's lines, so it must take those too.
-            selection = self._trial.toolchain(
-                dataclasses.replace(default, toolchain=Toolchain(compiler))
-            )
-            needed = (
-                [self._pair(selection, cuda, bool(cuda.commands[0].clang))]
-                if cuda and cuda.enabled
-                else []
-            )
-            return selection, needed
+            selection = self._trial.alternative(default, compiler)
+            if not cuda or not cuda.enabled:
+                return selection, []
+            return selection, [self._pair(selection, cuda, bool(cuda.commands[0].clang))]
 
         why = (
             "a cross build has one compiler"

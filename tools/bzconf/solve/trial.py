@@ -53,6 +53,17 @@ class Trial:
                 raise self._diagnose(proved, verdict)
         return proved
 
+    def alternative(self, default: Selection, compiler: Compiler) -> Selection:
+        """Prove a compiler for a config, which Bazel applies after all of the default's lines."""
+        other = self.toolchain(dataclasses.replace(default, toolchain=Toolchain(compiler)))
+        own, inherited = (list(project_lines.lines(s, self.request)) for s in (other, default))
+        if own != inherited:  # An option's `when` holds for only one of the two.
+            config = toolchain_lines.compiler_flags(other.toolchain, None, self.request)
+            verdict = self.prover.program(compiler, self.flags(default, config), other.cpu.expected)
+            if not verdict.ok:
+                raise _bad_option(compiler, verdict)
+        return other
+
     def tools(self, compiler: Compiler) -> Toolchain:
         """Prove the compiler of a cross build's own tools."""
         baseline = cpu_flags.spell(cpu.baseline(compiler.cpu_family), compiler)
@@ -133,11 +144,15 @@ class Trial:
                 == step[:3]
             )
             return _bad_copt(next(alone, " ".join(copts)) + sheet.credit("copt"), compiler, step)
-        return Impossible(
-            f"{compiler} cannot {verdict.stage} with the flags that options or a profile add.",
-            "install what those flags need, or choose other options.",
-            details=[verdict.message],
-        )
+        return _bad_option(compiler, verdict)
+
+
+def _bad_option(compiler: Compiler, verdict: Verdict) -> Impossible:
+    return Impossible(
+        f"{compiler} cannot {verdict.stage} with the flags that options or a profile add.",
+        "install what those flags need, or choose other options.",
+        details=[verdict.message],
+    )
 
 
 def _broken(compiler: Compiler, verdict: Verdict, credit: str) -> Impossible:

@@ -172,7 +172,7 @@ def _listed(text: str) -> list[CudaArch]:
 
 def _archs(draft: Draft, release: _Release, *, detect: bool, needed: bool) -> Archs | None:
     text, gpus = draft.text(ARCHS.name), draft.machine.gpus
-    credit = draft.credit(ARCHS.name) or " (from the GPUs found)"
+    credit = draft.credit(ARCHS.name) or cuda.FROM_GPUS
     plain = [arch for arch in release.archs if not arch.suffix]
     if not text and not detect:
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bzconf import configure, summary, upstream
 from bzconf.answers import resolve, saved
 from bzconf.answers.asker import Asker
-from bzconf.answers.option import Option, checked
+from bzconf.answers.option import Option
 from bzconf.answers.resolve import Inputs, Preset
 from bzconf.answers.sheet import Answer, Origin, Sheet
 from bzconf.emit import files, local, transaction
@@ -37,7 +37,7 @@ class Result(NamedTuple):
     @property
     def report(self) -> Report:
         shown = [f"{d.name}={d.value}" for d in self.decisions if d.value not in ("none", "no", "")]
-        warnings = [*self.warnings, *(f"{p.cause} Fix: {p.fix}" for p in self.problems)]
+        warnings = [*self.warnings, *map(str, self.problems)]
         data = {"file": self.script.rc_file, "options": self.values}
         return Report(list(summary.rows("Options", shown)), warnings, data, self.script.next_step)
 
@@ -83,14 +83,9 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Res
         for option in script.options:
             sheet = _ask(script, option, sheet, start, asker, inputs)
     script.write(draft := start(sheet))
-    for word in (word for line in draft.lines for word in line.flags):
-        checked(word)  # Variables such as PYTHONPATH are written without being options.
 
     lines = rc.around({script.rc_file: as_rc_lines(draft.lines, script.rc_file)})
-    problems = [
-        *lint.overridden(lines, (script.rc_file,), host.os),
-        *lint.undefined_configs(lines, everywhere=False),
-    ]
+    problems = lint.findings(lines, script.rc_file, host.os, everywhere=False)
     if not rc.imports(script.rc_file):
         problems = [
             Finding(
