@@ -50,7 +50,7 @@ def schema() -> dict[str, Any]:
     }
     requires["cxx"] = {"description": f"The C++ standard: {', '.join(model.STANDARDS)}.", **_SCALAR}
     option = _keys(keys.OPTION)
-    option["type"] = {"description": keys.OPTION["type"].help, "enum": keys.TYPES}
+    option["type"] = {"description": keys.OPTION["type"].help, "enum": list(keys.TYPES)}
     sections = {
         "version": {"description": "The file's format.", "enum": [model.FORMAT, str(model.FORMAT)]},
         "requires": _object(requires),
