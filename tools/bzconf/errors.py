@@ -8,7 +8,7 @@ EXIT_WRAPPER = 125
 EXIT_INTERRUPTED = 130
 
 # A password may hold any sign. A token stands alone, before the host of a web or gRPC URL.
-_USER_INFO = re.compile(r"(://)[^\s/:'\"]*:[^\s'\"]*@|((?:https?|grpcs?)://)[^\s/'\"]+@")
+_USER_INFO = re.compile(r"(://)[^\s/:'\"]*:[^\s'\"]*@|((?:https?|grpcs?)://)[^\s/:'\"]+@")
 
 
 class BzconfError(Exception):
