@@ -129,6 +129,15 @@ def parallel(function: Callable[[_T], _R], items: Iterable[_T], workers: int = 1
             raise
 
 
+def start(function: Callable[..., object], *arguments: object) -> None:
+    """Call, in the background, a function that remembers its result for whoever asks later."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    pool.submit(function, *arguments)
+    pool.shutdown(wait=False)
+
+
 def once(function: Callable[..., _R]) -> Callable[..., _R]:
     """Remember results by argument. Threads that ask at the same time share one call."""
     remembered = functools.cache(function)

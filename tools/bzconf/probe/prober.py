@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +31,8 @@ class Prober:
 
     def start(self) -> None:
         """Ask the compilers now, so that they answer while the caller does something else."""
-        pool = ThreadPoolExecutor(32)
         for path in compiler_search.candidates(self.host):
-            pool.submit(self._identify, path)
-        pool.shutdown(wait=False)
+            process.start(self._identify, path)
 
     def facts(self, *, toolkits: bool = True) -> Facts:
         """Everything on this machine, or everything but its CUDA toolkits."""

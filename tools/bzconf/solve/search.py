@@ -153,7 +153,9 @@ class _Search:
         chosen = Cuda(enabled, (command,)) if command else None
         try:
             tools = self._tools(host) if candidates.cross else None
-            return self._trial.toolchain(Selection(Toolchain(host), spelled, peers, chosen, tools))
+            draft = Selection(Toolchain(host), spelled, peers, chosen, tools)
+            self._trial.start_cuda(draft)
+            return self._trial.toolchain(draft)
         except Impossible as refusal:
             candidates.pass_over("cc", host, refusal.summary)
             raise

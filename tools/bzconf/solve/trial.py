@@ -64,6 +64,13 @@ class Trial:
                 raise _bad_option(compiler, verdict)
         return other
 
+    def start_cuda(self, draft: Selection) -> None:
+        """Begin the slowest proof now, on the guess that the best linker will pass."""
+        if draft.cuda and draft.compiler.linkers:
+            guess = Toolchain(draft.compiler, draft.compiler.linkers[0])
+            flags = self.flags(dataclasses.replace(draft, toolchain=guess))
+            process.start(self.prover.cuda, draft.cuda.commands[0], flags, self.request.project.cxx)
+
     def tools(self, compiler: Compiler) -> Toolchain:
         """Prove the compiler of a cross build's own tools."""
         baseline = cpu_flags.spell(cpu.baseline(compiler.cpu_family), compiler)
