@@ -40,9 +40,11 @@ def audit(
 def text(audits: Sequence[Audit]) -> Iterator[str]:
     for found, verdicts in audits:
         yield f"{found.name} ({', '.join(sorted(found.families)) or 'no machine code'})"
+        certain = by_feature(found.unguarded)
+        guarded = (name for name in by_feature(found.maybe_guarded) if name not in certain)
         needs = {
-            "uses": " ".join(by_feature(found.unguarded)),
-            "uses, perhaps after checking the CPU": " ".join(by_feature(found.maybe_guarded)),
+            "uses": " ".join(certain),
+            "uses, perhaps after checking the CPU": " ".join(guarded),
             "needs": " ".join(f"{kind.upper()}_{v}" for kind, v in sorted(found.versions.items())),
             "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
         }
