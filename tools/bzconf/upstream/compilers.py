@@ -14,9 +14,16 @@ from bzconf.plan import cpu, cpu_flags
 from bzconf.plan.records import BuildFlags, each
 from bzconf.plan.request import Request
 from bzconf.solve import search
-from bzconf.upstream.script import Draft
+from bzconf.upstream.script import Draft, option
 
 HERMETIC_CLANG = 18  # The version that XLA's and JAX's scripts take rules_ml_toolchain's for.
+CLANG_PATH = option(
+    "clang-path",
+    "string",
+    "A local clang.",
+    tidy=builtin.tidy_compiler,
+    default_help="the hermetic one, where there is one",
+)
 
 
 def _as_our_request(draft: Draft, **answers: Answer) -> Request:

@@ -4,7 +4,6 @@ import os
 import re
 from pathlib import Path
 
-from bzconf.answers.builtin import tidy_compiler
 from bzconf.errors import Impossible, Malformed, suggest
 from bzconf.model.tools import Compiler
 from bzconf.plan.records import BuildFlags, each
@@ -56,13 +55,7 @@ _OPTIONS = (
         tidy=_tidy_python,
         default_help="that of python3",
     ),
-    option(
-        "clang-path",
-        "string",
-        "A local clang.",
-        tidy=tidy_compiler,
-        default_help="the hermetic one, where there is one",
-    ),
+    compilers.CLANG_PATH,
     option(
         "target-cpu-features",
         "choice",

@@ -31,13 +31,7 @@ _OPTIONS = (
     ),
     option("rocm-compiler", "choice", "The ROCm compiler.", choices=("hipcc",), default="hipcc"),
     option("sycl-compiler", "choice", "The SYCL compiler.", choices=("icpx",), default="icpx"),
-    option(
-        "clang-path",
-        "string",
-        "A local clang.",
-        tidy=tidy_compiler,
-        default_help="the hermetic one, where there is one",
-    ),
+    compilers.CLANG_PATH,
     option("gcc-path", "string", "The gcc.", tidy=tidy_compiler),
     option("lld-path", "path", "ld.lld.", default_help="PATH's, with a local clang"),
     option(
