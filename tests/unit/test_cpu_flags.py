@@ -1,11 +1,16 @@
 """Each spelling of a CPU, held against what a real compiler makes of it."""
 
+import re
+import subprocess
+
 import archspec.cpu
 import pytest
 
 from bzconf.answers.builtin import OPTIONS
 from bzconf.answers.sheet import Answer, Origin, Sheet
 from bzconf.cache import Cache
+from bzconf.errors import Impossible
+from bzconf.model.cpu import X86_FEATURES
 from bzconf.model.machine import Gpus, Machine
 from bzconf.plan import cpu, cpu_flags
 from bzconf.plan.records import BuildFlags
@@ -50,6 +55,40 @@ def test_every_named_cpu_compiles_with_the_macros_that_its_settings_promise(name
     assert len(names) > 15
     for word in names:
         assert proved(target(OPTIONS[1].parse(word, None)), compiler)
+
+
+def turned_on(compiler, flags):
+    """The x86 extensions that the compiler's own macros announce."""
+    command = [compiler.path, *flags, "-dM", "-E", "-xc", "/dev/null"]
+    macros = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    irregular = {"cx16": "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "sahf": "__LAHF_SAHF__"}
+    return {
+        name
+        for name, (option, _) in X86_FEATURES.items()
+        if irregular.get(option, f"__{re.sub('[.-]', '_', option).upper()}__") in macros.split()
+    }
+
+
+def test_a_named_cpu_needs_exactly_what_the_compiler_turns_on(gcc_14):
+    compiler = PROBER.compiler(str(gcc_14))
+    names = [n for n, known in archspec.cpu.TARGETS.items() if known.family.name == "x86_64"]
+    for word in names:
+        spelled = cpu_flags.spell(target(OPTIONS[1].parse(word, None)), compiler)
+        assert turned_on(compiler, spelled.flags) == spelled.target.features, word
+
+
+@pytest.mark.parametrize(
+    ("word", "masked"),
+    [("mic_knl", "avx512er"), ("znver3", "sha_ni"), ("sapphirerapids", "avx512_fp16")],
+)
+def test_a_named_cpu_is_refused_for_a_machine_that_lacks_one_of_its_extensions(word, masked):
+    flags = " ".join(name for name in X86_FEATURES if name != masked)
+    with pytest.raises(Impossible, match=f"it lacks {X86_FEATURES[masked].option}"):
+        target(word, f"flags : sse2 {flags}\n")
+
+
+def test_a_haswell_without_aes_runs_haswell_code():
+    assert target("haswell", cpuinfo("haswell").replace(" aes ", " ")).level.name == "avx2"
 
 
 def test_a_cpu_that_is_newer_than_the_compiler_is_written_in_full():

@@ -73,6 +73,8 @@ X86_FEATURES = {
     "avx_vnni_int8": X86Feature("avxvnniint8", "avx2"),
     "avx512f": X86Feature("avx512f", "avx2 fma f16c"),
     "avx512cd": X86Feature("avx512cd", "avx512f"),
+    "avx512er": X86Feature("avx512er", "avx512f"),
+    "avx512pf": X86Feature("avx512pf", "avx512f"),
     "avx512bw": X86Feature("avx512bw", "avx512f"),
     "avx512dq": X86Feature("avx512dq", "avx512f"),
     "avx512vl": X86Feature("avx512vl", "avx512f"),

@@ -6,6 +6,29 @@ from typing import Any
 from bzconf.errors import Malformed, suggest
 from bzconf.model.cpu import FAMILY_NAMES, LEVEL_NAMES
 
+# archspec lists what tells CPUs apart, which is not all that `-march=NAME` turns on. These add to
+# a CPU and to its descendants.
+_ALSO_USED = {
+    "nocona": "cx16",
+    "core2": "lahf_lm",
+    "sandybridge": "xsaveopt",
+    "ivybridge": "fsgsbase",
+    "broadwell": "3dnowprefetch",
+    "sapphirerapids": "avx512_fp16 avx_vnni",
+    "k10": "pni sse4a popcnt abm lahf_lm 3dnowprefetch",
+    "bulldozer": "3dnowprefetch",
+    "steamroller": "xsaveopt",
+    "excavator": "rdrand",
+    "zen": "adx sha_ni rdrand 3dnowprefetch",
+    "zen2": "rdpid",
+}
+# Some models of these CPUs lack the feature, so compilers leave it off.
+_NOT_USED = {
+    **dict.fromkeys(("westmere", "sandybridge", "ivybridge", "haswell", "broadwell"), "aes"),
+    "mic_knl": "aes",
+    "icelake": "clwb",
+}
+
 
 def canonical(text: str) -> str:
     word = text.lower().removeprefix("-march=").replace("_", "-")
@@ -25,6 +48,17 @@ def lookup(name: str) -> Any:
     """archspec's record of a CPU, or None for any other word."""
     word = name.replace("_", "-")
     return None if word in (*LEVEL_NAMES, *FAMILY_NAMES, "native") else _named()[word]
+
+
+def features(name: str) -> frozenset[str]:
+    """What code built for a named CPU may use. POWER's generations count as features."""
+    cpu = lookup(name)
+    lineage = {member.name.removesuffix("le") for member in (cpu, *cpu.ancestors)}
+    found = {"pni" if feature == "sse3" else feature for feature in cpu.features} | lineage
+    found.update(*(_ALSO_USED.get(member, "").split() for member in lineage))
+    found |= {"pni"} if "ssse3" in found else set()
+    found |= {"xsave"} if "avx" in found else set()
+    return frozenset(found - {_NOT_USED.get(cpu.name, "")})
 
 
 @functools.cache

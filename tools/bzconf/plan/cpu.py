@@ -87,13 +87,8 @@ def _meaning(word: str, machines: tuple[Machine, ...], *, capped: bool) -> CpuTa
         return baseline(word)._replace(name=word)
     if word in LEVEL_NAMES:
         return level(word)
-    named = cpu_names.lookup(word)
-    family = named.family.name
-    lineage = {cpu.name.removesuffix("le") for cpu in (named, *named.ancestors)}
-    features = {"pni" if name == "sse3" else name for name in named.features} | lineage
-    features |= {"pni"} if "ssse3" in features else set()
-    features |= {"xsave"} if "avx" in features else set()
-    return CpuTarget(word, family, _relevant(family, frozenset(features)), "named")
+    family = cpu_names.lookup(word).family.name
+    return CpuTarget(word, family, _relevant(family, cpu_names.features(word)), "named")
 
 
 def _relevant(family: str, features: frozenset[str]) -> frozenset[str]:
