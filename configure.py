@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs bzconf from this checkout. On first use it installs bzconf's libraries into `.venv`."""
+"""Runs bzconf from this checkout. On first use it installs its libraries into `.bzconf-venv`."""
 
 import os
 import sys

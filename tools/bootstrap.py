@@ -31,22 +31,21 @@ def _install(folder: str, requirements: list[str], record: str, wanted: str) -> 
     import subprocess
 
     python = os.path.join(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
+    # Without -I, pip would skip a library that PYTHONPATH happens to hold today.
+    pip = [python, "-I", "-m", "pip", "install", "--quiet"]
     steps = (
-        ([sys.executable, "-m", "venv", folder], "install Python's venv module (python3-venv)."),
         (
-            [
-                python,
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                *(f"--requirement={path}" for path in requirements),
-            ],
+            # What another Python left behind would not work with this one.
+            [sys.executable, "-I", "-m", "venv", "--clear", folder],
+            "install Python's venv module (python3-venv).",
+        ),
+        (
+            [*pip, *(f"--requirement={path}" for path in requirements)],
             "check that pip can reach its package index, then run this again.",
         ),
     )
-    os.makedirs(folder, exist_ok=True)
-    with open(os.path.join(folder, "lock"), "w") as lock:
+    os.makedirs(os.path.dirname(folder), exist_ok=True)
+    with open(f"{folder}.lock", "w") as lock:
         if sys.platform != "win32":
             import fcntl
 
@@ -68,7 +67,7 @@ def _install(folder: str, requirements: list[str], record: str, wanted: str) -> 
 def configure(checkout: str) -> int:
     """Run bzconf in this process; outside any workspace, on the checkout's own."""
     try:
-        sys.path.insert(1, environment(os.path.join(checkout, ".venv"), "requirements.txt"))
+        sys.path.insert(1, environment(os.path.join(checkout, ".bzconf-venv"), "requirements.txt"))
     except OSError as error:
         sys.exit(f"error: {error}.\n  Fix: make the checkout writable, or `pip install` it.")
     except KeyboardInterrupt:

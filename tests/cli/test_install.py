@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import pytest
@@ -37,6 +38,18 @@ def test_configure_py_sets_itself_up_and_leaves_the_clone_clean(ws, clone):
     assert ws.run("git", "status", "--short").stdout == ""
     again = ws.run(sys.executable, "-S", "configure.py")
     assert "up to date" in again.stdout and not again.stderr
+
+
+def test_configure_py_recovers_from_a_set_up_that_another_python_began(ws, clone):
+    ws.root = clone
+    ws.write({".bzconf-venv/installed.txt": "2.7"})
+    (clone / ".bzconf-venv/bin").mkdir()
+    (clone / ".bzconf-venv/bin/python").symlink_to("/bin/false")
+    offline = ws.run(sys.executable, "-S", "configure.py", code=1, PIP_NO_INDEX="1")
+    assert "Fix: check that pip can reach" in offline.stderr
+    libraries = sysconfig.get_path("purelib")
+    assert "Wrote" in ws.run(sys.executable, "-S", "configure.py", PYTHONPATH=libraries).stdout
+    assert "Wrote" in ws.run(sys.executable, "-S", "configure.py", "--cpu=baseline").stdout
 
 
 def test_pip_installs_a_bzconf_that_works_outside_the_checkout(ws, clone):
