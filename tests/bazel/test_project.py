@@ -86,8 +86,9 @@ def test_a_pkg_config_check_gives_a_library_with_outside_headers(bws):
 
 
 TESTS = {
-    "pass.sh": "#!/bin/sh\n",
-    "BUILD": '[sh_test(name = t.replace("-", "_"), srcs = ["pass.sh"], tags = [t], size = "small") '
+    "pass.cc": "int main() {}\n",
+    "BUILD": 'load("@rules_cc//cc:defs.bzl", "cc_test")\n'
+    '[cc_test(name = t.replace("-", "_"), srcs = ["pass.cc"], tags = [t], size = "small") '
     'for t in ["plain", "slow", "flaky", "requires-gpu"]]',
 }
 
@@ -96,7 +97,6 @@ TESTS = {
 def test_gpu_tests_are_skipped_and_the_projects_filters_are_kept(bws, command):
     filters = f"{command} --test_tag_filters=-slow\n{command}:ci --test_tag_filters -flaky"
     bws.write({**TESTS, ".bazelrc": filters})
-    (bws.root / "pass.sh").chmod(0o755)
     bws.bzconf("--no-cuda")
 
     def ran(*flags):
