@@ -98,6 +98,17 @@ def test_a_dead_cache_does_not_fail_a_build(with_bazel, flavour, scheme):
     assert ws.read("bazel-bin/g.txt") == f"{scheme}\n"
 
 
+@pytest.mark.parametrize(
+    ("version", "has_flag", "warns"),
+    [("7.7.1", False, False), ("8.5.0", False, True), ("8.5.1", True, False)],
+)
+def test_the_cache_fallback_follows_bazels_version(cpu_ws, version, has_flag, warns):
+    cpu_ws.script("bazel", f"echo bazel {version}")
+    done = cpu_ws.bzconf(f"--remote-cache=grpc://127.0.0.1:{free_port()}")
+    assert ("fallback_for_remote_cache" in cpu_ws.read(".bzconf/bazelrc")) == has_flag
+    assert ("8.5.1 and later" in " ".join(done.stderr.split())) == warns
+
+
 def test_a_disk_cache_serves_a_clean_build(bws, tmp_path):
     bws.add_examples()
     assert build(bws, "--disk-cache", tmp_path / "my cache")["ran"] == 3

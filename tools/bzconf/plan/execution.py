@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from bzconf.errors import Impossible
 from bzconf.model import remote
+from bzconf.model.version import Version
 from bzconf.plan.records import Line
 from bzconf.plan.request import Request
 from bzconf.plan.selection import Selection
 from bzconf.workspace import CREDENTIAL_HELPER
 
 _SHARE_OF_MEMORY = 0.75  # Bazel's own server needs the rest.
+_CACHE_FALLBACK_SINCE = Version((8, 5, 1))
 MEGABYTES_PER_JOB = {"C++": 1024, "CUDA": 2048}
 
 
@@ -86,9 +88,8 @@ def _sharing_lines(request: Request) -> Iterator[Line]:
         yield Line(tuple(flags), f"Use a {name.replace('-', ' ')}.", name)
     if services:
         flags = ["--remote_local_fallback"]
-        flags += ["--incompatible_remote_local_fallback_for_remote_cache"] * (
-            (request.bazel or 0) >= 9
-        )
+        if (request.facts.bazel.version or ()) >= _CACHE_FALLBACK_SINCE:
+            flags.append("--incompatible_remote_local_fallback_for_remote_cache")
         yield Line(tuple(flags), "Build here when the service is down.", next(iter(services)))
 
 
@@ -114,6 +115,12 @@ def credentials(request: Request) -> dict[str, str]:
 
 def warnings(request: Request) -> Iterator[str]:
     schemes = {service.scheme for service in _services(request).values()}
+    version = request.facts.bazel.version or ()
+    if schemes & {"grpc", "grpcs"} and (8,) <= version < _CACHE_FALLBACK_SINCE:
+        yield (
+            f"Bazel {version} fails a build when a gRPC cache is down; "
+            f"{_CACHE_FALLBACK_SINCE} and later build without it."
+        )
     if "s3" in schemes:
         yield "Bazel does not sign S3 requests: the bucket's policy must admit this machine."
     if "gs" in schemes and not request.facts.google_credentials:
