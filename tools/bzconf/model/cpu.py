@@ -23,6 +23,23 @@ def family_of(machine: str) -> str:
     return FAMILY_NAMES.get(word, "arm" if word.startswith("arm") else word)
 
 
+# Linux's names for what macOS, Windows and archspec call otherwise.
+_RENAMED = {
+    "sse3": "pni",
+    "sse4.1": "sse4_1",
+    "sse4.2": "sse4_2",
+    "avx1.0": "avx",
+    "lzcnt": "abm",
+    "lahf": "lahf_lm",
+    "sha": "sha_ni",
+    "prefetchw": "3dnowprefetch",
+}
+
+
+def linux_names(features: Iterable[str]) -> frozenset[str]:
+    return frozenset(_RENAMED.get(name, name) for name in features)
+
+
 class X86Feature(NamedTuple):
     """`option` is the name after `-m` and LLVM's name. Turning it on turns `needs` on."""
 

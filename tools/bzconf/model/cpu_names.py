@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from bzconf.errors import Malformed, suggest
-from bzconf.model.cpu import FAMILY_NAMES, LEVEL_NAMES
+from bzconf.model.cpu import FAMILY_NAMES, LEVEL_NAMES, linux_names
 
 # archspec lists what tells CPUs apart, which is not all that `-march=NAME` turns on. These add to
 # a CPU and to its descendants.
@@ -24,8 +24,9 @@ _ALSO_USED = {
 }
 # Some models of these CPUs lack the feature, so compilers leave it off.
 _NOT_USED = {
-    **dict.fromkeys(("westmere", "sandybridge", "ivybridge", "haswell", "broadwell"), "aes"),
-    "mic_knl": "aes",
+    **dict.fromkeys(
+        ("westmere", "sandybridge", "ivybridge", "haswell", "broadwell", "mic_knl"), "aes"
+    ),
     "icelake": "clwb",
 }
 
@@ -54,7 +55,7 @@ def features(name: str) -> frozenset[str]:
     """What code built for a named CPU may use. POWER's generations count as features."""
     cpu = lookup(name)
     lineage = {member.name.removesuffix("le") for member in (cpu, *cpu.ancestors)}
-    found = {"pni" if feature == "sse3" else feature for feature in cpu.features} | lineage
+    found = lineage | linux_names(cpu.features)
     found.update(*(_ALSO_USED.get(member, "").split() for member in lineage))
     found |= {"pni"} if "ssse3" in found else set()
     found |= {"xsave"} if "avx" in found else set()

@@ -116,7 +116,7 @@ def credentials(request: Request) -> dict[str, str]:
 def warnings(request: Request) -> Iterator[str]:
     schemes = {service.scheme for service in _services(request).values()}
     version = request.facts.bazel.version or ()
-    if schemes & {"grpc", "grpcs"} and (8,) <= version < _CACHE_FALLBACK_SINCE:
+    if schemes.intersection(remote.EXECUTOR_SCHEMES) and (8,) <= version < _CACHE_FALLBACK_SINCE:
         yield (
             f"Bazel {version} fails a build when a gRPC cache is down; "
             f"{_CACHE_FALLBACK_SINCE} and later build without it."

@@ -4,21 +4,10 @@ import platform
 import re
 
 from bzconf import process
-from bzconf.model.cpu import Cpu, family_of
+from bzconf.model.cpu import Cpu, family_of, linux_names
 from bzconf.probe.host import Host
 from bzconf.textfile import read_system_file
 
-# Linux's names for what macOS, Windows and archspec call otherwise.
-_RENAMED = {
-    "sse3": "pni",
-    "sse4.1": "sse4_1",
-    "sse4.2": "sse4_2",
-    "avx1.0": "avx",
-    "lzcnt": "abm",
-    "lahf": "lahf_lm",
-    "sha": "sha_ni",
-    "prefetchw": "3dnowprefetch",
-}
 _APPLE_FEATURES = {
     "hw.optional.neon": "asimd",
     "hw.optional.armv8_crc32": "crc32",
@@ -46,10 +35,6 @@ def detect(host: Host) -> Cpu:
     else:
         text = read_system_file(host.root / "proc/cpuinfo")
     return parse(text) or Cpu(family, family, frozenset())
-
-
-def linux_names(features: set[str]) -> frozenset[str]:
-    return frozenset(_RENAMED.get(name, name) for name in features)
 
 
 def power_features(generation: int) -> frozenset[str]:
