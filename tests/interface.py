@@ -5,11 +5,11 @@ import shutil
 
 import click
 
-from bzconf import upstream
-from bzconf.answers import builtin
-from bzconf.bazel import results
+from bzconf import features, upstream
 from bzconf.cli import app
-from bzconf.project import keys, model
+from bzconf.cli.arguments import Arguments
+from bzconf.commands import build_results as results
+from bzconf.workspace.project import keys
 from machines import describe, nvidia_smi
 
 
@@ -29,11 +29,11 @@ def current(ws, toolkit):
     names = set()
     for name, command in app.root.commands.items():
         with click.Context(command, resilient_parsing=True) as context:
-            context.meta["bzconf.arguments"] = ["--workspace", str(ws.root)]
+            context.obj = Arguments.parse(["--workspace", str(ws.root)])
             params = [p for p in command.get_params(context) if isinstance(p, click.Option)]
         names |= {f"flag {name} {flag}" for p in params for flag in (*p.opts, *p.secondary_opts)}
     scripts = {
-        "configure": builtin.OPTIONS,
+        "configure": features.builtins().options,
         **{name: upstream.load(name).options for name in upstream.TITLES},
     }
     for name, options in scripts.items():
@@ -42,7 +42,7 @@ def current(ws, toolkit):
         }
     for section in ("TOP", "OPTION", "CHECK", "PROFILE"):
         names |= {f"key {section.lower()} {key}" for key in getattr(keys, section)}
-    names |= {f"key requires {key}" for key in model.REQUIREMENTS}
+    names |= {f"key requires {key}" for key in features.builtins().limits}
 
     nvidia_smi(ws, "8.6")
     ws.write({"bzconf.yaml": "profiles: {a: }"})
@@ -57,7 +57,7 @@ def current(ws, toolkit):
         ["audit", "true", "--machine", describe(ws, "skylake")],
     ):
         names |= _keys(ws.plan(*command), f"json {command[0]}")
-    names |= _keys(results.to_json([results.Result("a", 0)]), "json build")
+    names |= _keys(results.to_json([results.BuildResult("a", 0)]), "json build")
     for package in ("", "/cc"):
         text = ws.read(f"third_party/bzconf{package}/BUILD")
         names |= {

@@ -2,7 +2,9 @@
 
 import sys
 
-from bzconf.rcfile import effective, reader
+from bzconf.machine.host import Host
+from bzconf.workspace.bazel_version import Bazel
+from bzconf.workspace.rc import effective, reader
 
 RC_FILES = {
     "tensorflow": ".tf_configure.bazelrc",
@@ -27,11 +29,13 @@ def prepare(folder, toolkit):
 
 def final_options(workspace, name, text):
     """For each way of calling Bazel, its options once `text` is the project's configured file."""
-    rc = reader.read(workspace, None, (RC_FILES[name],))
-    lines = rc.around({RC_FILES[name]: list(reader.parse(text, RC_FILES[name]))})
+    rc = reader.read(workspace, Host({}, root=workspace), Bazel(), (RC_FILES[name],))
+    written = effective.flags_in(
+        rc.around({RC_FILES[name]: list(reader.parse(text, RC_FILES[name]))})
+    )
     found = set()
     for command, *configs in (["build"], ["test"], ["build", "opt"], ["test", "v1"]):
-        flags = effective.expand(lines, command, "linux", configs)
+        flags = effective.expand(written, command, "linux", configs)
         winners = {str(flag) if flag.name in _ADD_UP else flag.key: flag for flag in flags}
         found |= {(" ".join([command, *configs]), str(flag)) for flag in winners.values()}
     return found

@@ -75,7 +75,8 @@ def configure(checkout: str) -> int:
 
     from pathlib import Path
 
-    from bzconf import __main__, workspace
+    from bzconf import __main__
+    from bzconf.base import paths as workspace
 
     if not workspace.enclosing(Path.cwd()) and "init" not in sys.argv[1:2]:
         os.environ.setdefault("BZCONF_WORKSPACE", checkout)

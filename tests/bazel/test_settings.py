@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bzconf.model.settings import BUILTIN
+from bzconf import features
 from devenv.workspace import CHECKOUT
 
 PROJECT = """
@@ -16,7 +16,15 @@ options:
 checks:
   have_mman: {header: sys/mman.h}
 """
-NAMES = [*BUILTIN, "logging", "allocator_system", "allocator_jemalloc", "tag", "peers", "have_mman"]
+NAMES = [
+    *features.builtins().settings,
+    "logging",
+    "allocator_system",
+    "allocator_jemalloc",
+    "tag",
+    "peers",
+    "have_mman",
+]
 BUILD = f"""
 genrule(name = "on", outs = ["on.txt"], cmd = "echo" + {
     " + ".join(

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from bzconf import stamp
-from bzconf.probe import cpu
+from bzconf.commands import repeat
+from bzconf.machine import cpu_detection as cpu
 from devenv.workspace import CHECKOUT
 from machines import cpuinfo, nvidia_smi, nvml
 
@@ -35,10 +35,10 @@ def test_no_compiler_starts_while_nothing_has_changed(counted):
 
 
 def test_a_repeat_imports_no_slow_library_and_says_the_same(counted):
-    repeat = counted.bzconf("--json", PYTHONPROFILEIMPORTTIME="1")
-    assert not [name for name in ("click", "jinja2", "yaml") if f"| {name}" in repeat.stderr]
+    again = counted.bzconf("--json", PYTHONPROFILEIMPORTTIME="1")
+    assert not [name for name in ("click", "jinja2", "yaml") if f"| {name}" in again.stderr]
     (counted.root / ".bzconf/stamp").unlink()
-    assert counted.bzconf("--json").stdout == repeat.stdout
+    assert counted.bzconf("--json").stdout == again.stdout
 
 
 CHANGES = {
@@ -75,9 +75,9 @@ def test_another_gpu_behind_the_same_driver_and_another_toolkit_are_noticed(ws, 
 
 
 def test_another_cpu_is_noticed(counted, monkeypatch):
-    assert stamp.recall(counted.root, [], counted.env)
+    assert repeat.recall(counted.root, [], counted.env)
     monkeypatch.setattr(cpu, "detect", lambda _: cpu.parse(cpuinfo("core2")))
-    assert not stamp.recall(counted.root, [], counted.env)
+    assert not repeat.recall(counted.root, [], counted.env)
 
 
 def test_another_bzconf_trusts_no_cache(counted):

@@ -2,18 +2,19 @@
 
 import pytest
 
-from bzconf import configure, stages
+from bzconf import features
 from bzconf.answers.resolve import Inputs
-from bzconf.errors import Impossible
-from bzconf.probe.host import Host
-from bzconf.probe.prober import Prober
+from bzconf.base.errors import Impossible
+from bzconf.commands import stages
+from bzconf.engine.detector import Detector
+from bzconf.machine.host import Host
 from machines import cpuinfo, nvidia_smi
 
 
 @pytest.fixture
 def machine(ws):
     """Gives a function that plans for a machine with these programs and toolkits."""
-    for tool in ("as", "ld", "ld.bfd", "sh"):
+    for tool in ("ar", "as", "ld", "ld.bfd", "sh"):
         (ws.bin / tool).symlink_to(f"/usr/bin/{tool}")
     (ws.home / "proc").mkdir()
     (ws.home / "opt").mkdir()
@@ -26,9 +27,7 @@ def machine(ws):
             (ws.home / f"opt/cuda-{toolkit.name}").symlink_to(toolkit)
         host = Host({"PATH": str(ws.bin)}, root=ws.home)
         inputs = Inputs(ws.root, host.env, {k.replace("_", "-"): str(v) for k, v in flags.items()})
-        return stages.run(
-            inputs, Prober(host, ws.root), lambda r: configure.make_prover(host, r), None
-        ).plan
+        return stages.run(inputs, Detector(host, ws.root, features.hardware()), None).plan
 
     return plan
 
@@ -87,7 +86,7 @@ def test_a_toolkit_alone_is_offered_for_its_oldest_allowed_architecture(ws, mach
     ws.write({"bzconf.yaml": "requires: {cuda-archs: '>=8.0'}"})
     plan = machine(GCC, [cuda_13])
     assert plan.to_json()["cuda"] is None and "cuda" in plan.configs
-    assert str(plan.selection.cuda.archs) == "8.0"
+    assert str(plan.selection.choices["cuda"].targets[0].archs) == "8.0"
     assert "no clang" in plan.left_out["cuda_clang"] and "no clang" in plan.left_out["clang"]
     with pytest.raises(Impossible, match=r"requires compute capability >=8\.0, not 7\.5"):
         machine(cuda_archs="7.5")

@@ -26,16 +26,6 @@ def test_a_sound_workspace_has_no_findings(configured):
     ("lines", "words"),
     [
         ("\nbuild --jobs 9", "more.rc:2 sets --jobs=9, which overrides --jobs=3"),
-        ("build --repo_env CC=clang", "overrides --repo_env=CC=/usr/bin/gcc-11"),
-        (
-            "build:a --config=b\nbuild:b --copt=-march=haswell\nbuild --config=a",
-            "more.rc:2 sets --copt=-march=haswell",
-        ),
-        (
-            "build --enable_platform_specific_config\nbuild:linux --copt=-mavx2",
-            "more.rc:2 sets --copt=-mavx2",
-        ),
-        ("build --config=avx2", "more.rc:1 sets --config=avx2"),
         ("test --config=ci", "--config=ci, which nothing defines"),
         (
             "build:ci --remote_cache=grpc://127.0.0.1\nbuild:fast --copt=-march=native",
@@ -48,6 +38,28 @@ def test_the_projects_own_lines_are_checked_by_all_three_commands(configured, li
     assert words in configured.bzconf("doctor", code=3).stdout
     assert words in configured.bzconf("explain").stderr
     assert words in configured.bzconf(CC="gcc-11").stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (
+            "build:a --config=b\nbuild:b --copt=-march=haswell\nbuild --config=a",
+            "-march=haswell (from more.rc:2)",
+        ),
+        (
+            "build --enable_platform_specific_config\nbuild:linux --copt=-mavx2",
+            "-mavx2 (from more.rc:2)",
+        ),
+        ("build --config=avx2", "--config=avx2 at more.rc:1"),
+        ("build --config=ci", "more.rc:1 names --config=ci, which nothing defines"),
+    ],
+)
+def test_a_line_that_contradicts_a_stated_value_fails_every_command(configured, lines, words):
+    add(configured, lines)
+    assert words in configured.bzconf("doctor", code=3).stdout
+    assert words in configured.bzconf("--check", code=3, CC="gcc-11").stderr
+    assert words in configured.bzconf(code=1, CC="gcc-11").stderr
 
 
 def test_a_wrong_bazel_a_missing_import_and_staleness_are_found(configured):

@@ -83,7 +83,7 @@ def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter
 def test_a_full_scratch_disk_is_not_blamed_on_the_compiler(cpu_ws):
     fault = 'case "$*" in *-fsanitize=*) echo "error writing: No space left on device" >&2; exit 1;; esac'
     said = cpu_ws.bzconf("--cc", cpu_ws.script("cc", f'{fault}; exec gcc "$@"'), code=1).stderr
-    assert said.startswith("error: No space left on device")
+    assert "could not be finished" in said and "No space left on device" in said
 
 
 def test_a_line_break_in_a_detected_path_never_reaches_the_rc_file(ws):

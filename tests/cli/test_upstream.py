@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bzconf.rcfile import syntax
+from bzconf.base import rc_syntax
 from machines import nvidia_smi
 from upstream_cases import RC_FILES, final_options, prepare
 
@@ -18,7 +18,7 @@ DIFFERENCES = {
     "cuda-clang": ({f"{CAPABILITIES}sm_60,compute_90"}, {f"{CAPABILITIES}compute_86"}),
 }
 CUDA = {
-    "tensorflow": ["--cuda"],
+    "tensorflow": ["--cuda", "--no-cuda_clang"],
     "xla": ["--backend=cuda", "--cuda_compiler=clang"],
     "jax": ["--wheels=jax-cuda-plugin"],
 }
@@ -43,7 +43,7 @@ def test_bazel_ends_up_with_the_originals_options(ws, cuda_12_9, name, case):
         ws.env |= dict(word.split("=", 1) for word in words)
     checkout(ws, name).bzconf(name, *(word for word in words if word.startswith("--")))
     original = "".join(
-        f"{head} {syntax.quote(flag.replace('{dir}', str(folder)))}\n"
+        f"{head} {rc_syntax.quote(flag.replace('{dir}', str(folder)))}\n"
         for head, flags in recorded["options"].items()
         for flag in flags
     )
@@ -143,7 +143,9 @@ def test_a_ccache_symlink_and_a_path_with_a_space_work(ws):
     checkout(ws, "tensorflow").bzconf(
         "tensorflow", CLANG_COMPILER_PATH=str(ws.bin / "clang-19"), PYTHON_BIN_PATH=str(python)
     )
-    flags = [word for _, words in syntax.lines(ws.read(".tf_configure.bazelrc")) for word in words]
+    flags = [
+        word for _, words in rc_syntax.lines(ws.read(".tf_configure.bazelrc")) for word in words
+    ]
     assert {"--repo_env=CC=/usr/lib/llvm-19/bin/clang", f"--python_path={python}"} <= set(flags)
     assert (
         ws.run("sh", "-c", '. tools/python_bin_path.sh; echo "$PYTHON_BIN_PATH"').stdout

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bzconf.model.cpu import X86_FEATURES, settings_of
-from bzconf.probe import cpu
-from bzconf.probe.host import Host
+from bzconf.machine import cpu_detection as cpu
+from bzconf.machine.cpu import X86_FEATURES, settings_of
+from bzconf.machine.host import Host
 from machines import X86, cpuinfo
 
 APPLE_SILICON = """hw.optional.arm.FEAT_LSE: 1

@@ -1,41 +1,33 @@
 """Each spelling of a CPU, held against what a real compiler makes of it."""
 
-import re
+import dataclasses
 import subprocess
 
 import archspec.cpu
 import pytest
 
-from bzconf.answers.builtin import OPTIONS
-from bzconf.answers.sheet import Answer, Origin, Sheet
-from bzconf.cache import Cache
-from bzconf.errors import Impossible
-from bzconf.model.cpu import X86_FEATURES
-from bzconf.model.machine import Gpus, Machine
-from bzconf.plan import cpu, cpu_flags
-from bzconf.plan.records import BuildFlags
-from bzconf.plan.request import Request
-from bzconf.probe.cpu import parse
-from bzconf.probe.host import Host
-from bzconf.probe.prober import Prober
-from bzconf.prove.prover import Prover
-from bzconf.prove.runner import Runner
-from machines import cpuinfo
+from bzconf.base.errors import Impossible
+from bzconf.features.cpu import assertions, names, spelling
+from bzconf.features.cpu import target as targets
+from bzconf.machine.cpu import X86_FEATURES, macros_of
+from bzconf.machine.cpu_detection import parse
+from bzconf.machine.machine import Machine
+from machines import X86, cpuinfo
+from planning import compiles, request_for
 
-ENV = {"PATH": "/usr/bin:/bin"}
-PROBER = Prober(Host(ENV), None)
-PROVER = Prover(Runner(Cache(), ENV, 2), {})
+REQUEST = request_for()
 
 
 def target(word, *described):
-    sheet = Sheet({o.name: o for o in OPTIONS}, {"cpu": Answer(word, Origin.FLAG, "--cpu")})
-    fleet = tuple(Machine("m", "linux", parse(text), Gpus()) for text in described)
-    return cpu.choose(Request(sheet, PROBER.facts(toolkits=False), fleet=fleet))
+    fleet = tuple(Machine("m", "linux", parse(text)) for text in described)
+    return targets.choose(dataclasses.replace(request_for(cpu=word), fleet=fleet))
 
 
 def proved(chosen, compiler):
-    spelled = cpu_flags.spell(chosen, compiler)
-    verdict = PROVER.variant(compiler, BuildFlags(spelled.flags), spelled.expected, link=False)
+    spelled = spelling.spell(chosen, compiler)
+    verdict = compiles(
+        REQUEST, compiler, spelled.flags, assertions.of_target(spelled.target, compiler)
+    )
     assert verdict.ok, (chosen.name, spelled.flags, verdict.message)
     return spelled.flags
 
@@ -50,30 +42,25 @@ def proved(chosen, compiler):
     ],
 )
 def test_every_named_cpu_compiles_with_the_macros_that_its_settings_promise(name, family):
-    compiler = PROBER.compiler(name)
-    names = [n for n, known in archspec.cpu.TARGETS.items() if known.family.name == family]
-    assert len(names) > 15
-    for word in names:
-        assert proved(target(OPTIONS[1].parse(word, None)), compiler)
+    compiler = REQUEST.compilers.named(name)
+    words = [n for n, known in archspec.cpu.TARGETS.items() if known.family.name == family]
+    assert len(words) > 15
+    for word in words:
+        assert proved(target(names.canonical(word)), compiler)
 
 
 def turned_on(compiler, flags):
     """The x86 extensions that the compiler's own macros announce."""
     command = [compiler.path, *flags, "-dM", "-E", "-xc", "/dev/null"]
     macros = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    irregular = {"cx16": "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "sahf": "__LAHF_SAHF__"}
-    return {
-        name
-        for name, (option, _) in X86_FEATURES.items()
-        if irregular.get(option, f"__{re.sub('[.-]', '_', option).upper()}__") in macros.split()
-    }
+    return {name for name, macro in macros_of("x86_64").items() if macro in macros.split()}
 
 
 def test_a_named_cpu_needs_exactly_what_the_compiler_turns_on(gcc_14):
-    compiler = PROBER.compiler(str(gcc_14))
-    names = [n for n, known in archspec.cpu.TARGETS.items() if known.family.name == "x86_64"]
-    for word in names:
-        spelled = cpu_flags.spell(target(OPTIONS[1].parse(word, None)), compiler)
+    compiler = REQUEST.compilers.named(str(gcc_14))
+    words = [n for n, known in archspec.cpu.TARGETS.items() if known.family.name == "x86_64"]
+    for word in words:
+        spelled = spelling.spell(target(names.canonical(word)), compiler)
         assert turned_on(compiler, spelled.flags) == spelled.target.features, word
 
 
@@ -92,30 +79,41 @@ def test_a_haswell_without_aes_runs_haswell_code():
 
 
 def test_a_cpu_that_is_newer_than_the_compiler_is_written_in_full():
-    assert proved(target("znver3"), PROBER.compiler("gcc-11")) == ("-march=znver3",)
-    flags = proved(target("zen4"), PROBER.compiler("gcc-11"))
+    assert proved(target("znver3"), REQUEST.compilers.named("gcc-11")) == ("-march=znver3",)
+    flags = proved(target("zen4"), REQUEST.compilers.named("gcc-11"))
     assert flags[0] == "-march=x86-64-v4" and "-mavx512vnni" in flags
 
 
 def test_native_leaves_out_what_a_hypervisor_has_made_unusable():
-    flags = proved(target("native", cpuinfo("masked")), PROBER.compiler("gcc"))
+    flags = proved(target("native", cpuinfo("masked")), REQUEST.compilers.named("gcc"))
     assert "-mfma" in flags and not [flag for flag in flags if "avx2" in flag or "avx512" in flag]
 
 
+@pytest.mark.parametrize("name", ["gcc-11", "gcc-12", "clang-14", "clang-19"])
+def test_native_is_the_nearest_name_with_exactly_the_machines_features(name):
+    compiler = REQUEST.compilers.named(name)
+    described = [cpuinfo(cpu) for cpu in X86]
+    described += [f"flags : sse2 {' '.join(names.features(cpu))}\n" for cpu in names.x86_cpus()]
+    for text in described:
+        spelled = spelling.spell(target("native", text), compiler)
+        assert turned_on(compiler, spelled.flags) == spelled.target.features, (text, spelled.flags)
+    flags = spelling.spell(target("native", cpuinfo("haswell")), compiler).flags
+    assert flags == ("-march=haswell", "-mtune=haswell", "-maes")
+
+
 def test_native_on_aarch64_is_one_flag():
-    flags = proved(target("native", cpuinfo("v1")), PROBER.compiler("aarch64-linux-gnu-gcc"))
+    flags = proved(
+        target("native", cpuinfo("v1")), REQUEST.compilers.named("aarch64-linux-gnu-gcc")
+    )
     assert flags == ("-march=armv8.2-a+crc+lse+aes+sha2+fp16+dotprod+bf16+i8mm+sve",)
 
 
 def test_power_is_named_by_its_generation():
-    clang = PROBER.compiler("clang-19")
-    spelled = cpu_flags.spell(target("native", "cpu : POWER10\n", "cpu : POWER9\n"), clang)
-    flags = BuildFlags(("--target=powerpc64le-linux-gnu", *spelled.flags))
-    assert (
-        spelled.flags == ("-mcpu=power9",)
-        and PROVER.variant(clang, flags, frozenset(), link=False).ok
-    )
-    assert cpu_flags.llvm(spelled, "linux") == {
+    clang = REQUEST.compilers.named("clang-19")
+    spelled = spelling.spell(target("native", "cpu : POWER10\n", "cpu : POWER9\n"), clang)
+    assert spelled.flags == ("-mcpu=power9",)
+    assert compiles(REQUEST, clang, ["--target=powerpc64le-linux-gnu", *spelled.flags]).ok
+    assert spelling.llvm(spelled.target, spelled.flags, "linux") == {
         "triple": "powerpc64le-unknown-linux-gnu",
         "cpu": "pwr9",
         "features": "",

@@ -5,18 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bzconf.errors import Malformed
-from bzconf.model.cuda_arch import Archs, CudaArch, parse_archs
-from bzconf.plan.cuda import expand
-from bzconf.probe import cuda
-from bzconf.probe.host import Host
+from bzconf.base.errors import Malformed
+from bzconf.features.cuda import toolkits as cuda
+from bzconf.features.cuda.arch import Archs, CudaArch, parse_archs
+from bzconf.features.cuda.architectures import expand
+from bzconf.features.cuda.hardware import Gpu, Gpus
+from bzconf.machine.host import Host
+from bzconf.machine.machine import Machine
 from bzconf.upstream.hermetic_cuda import RELEASES
 
 KNOWN = [CudaArch(n) for n in (75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121)]
 
 
 def codes(text, gpus=()):
-    archs = expand(parse_archs(text), KNOWN, [CudaArch(n) for n in gpus], "CUDA")
+    found = Gpus(tuple(Gpu("GPU", CudaArch(number)) for number in gpus))
+    archs = expand(parse_archs(text), KNOWN, [Machine("m", "linux", None, {"cuda": found})], "CUDA")
     return [" ".join(map(str, code)) for code in (archs.sass, archs.ptx)]
 
 

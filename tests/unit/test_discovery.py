@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from bzconf.probe import libraries
-from bzconf.probe.host import Host
-from bzconf.probe.prober import Prober
+from bzconf.features.cuda import libraries, toolkits
+from bzconf.machine.host import Host
+from bzconf.toolchain.finder import CompilerFinder
 
 
 def link(path, target):
@@ -15,9 +15,9 @@ def link(path, target):
     path.symlink_to(target)
 
 
-def prober(ws, **env):
+def host(ws, **env):
     """Sees `ws.bin` as PATH and `ws.home` as the file system's root."""
-    return Prober(Host({"PATH": str(ws.bin), **env}, root=ws.home), None)
+    return Host({"PATH": str(ws.bin), **env}, root=ws.home)
 
 
 def copy_of_toolkit(source, root):
@@ -34,10 +34,9 @@ def test_compilers_are_found_on_path_in_conda_and_in_distribution_folders(ws, gc
     link(ws.bin / "gcc", "/usr/bin/ccache")
     link(ws.home / "usr/lib/llvm-14", "/usr/lib/llvm-14")
     link(ws.home / "opt/rh/gcc-toolset-12/root/usr/bin/gcc", "/usr/bin/gcc-12")
-    facts = prober(ws, CONDA_PREFIX=str(gcc_14.parents[1])).facts()
-    found = [(compiler.family, compiler.version.major) for compiler in facts.compilers]
+    everything = CompilerFinder(host(ws, CONDA_PREFIX=str(gcc_14.parents[1]))).everything()
+    found = [(compiler.family, compiler.version.major) for compiler in everything]
     assert found == [("gcc", 11), ("gcc", 14), ("clang", 14), ("gcc", 12)]
-    assert not facts.broken_compilers
 
 
 @pytest.mark.parametrize(
@@ -45,7 +44,7 @@ def test_compilers_are_found_on_path_in_conda_and_in_distribution_folders(ws, gc
     ["cc", "g++", "c++", "ccache gcc", "/usr/bin/ccache /usr/bin/g++", "/usr/lib/ccache/cc"],
 )
 def test_other_names_lead_to_the_real_c_driver(ws, stated):
-    found = prober(ws, PATH="/usr/lib/ccache:/usr/bin").compiler(stated)
+    found = CompilerFinder(host(ws, PATH="/usr/lib/ccache:/usr/bin")).named(stated)
     assert found.path == "/usr/bin/gcc"
 
 
@@ -59,15 +58,15 @@ def test_toolkits_are_found_in_every_layout(ws, cuda_12_4, cuda_12_9, cuda_13):
     debian = copy_of_toolkit(cuda_13, ws.home / "usr/lib/nvidia-cuda-toolkit")
     (debian / "include").rename(ws.home / "usr/include")
     (debian / "lib").rename(ws.home / "usr/lib/x86_64-linux-gnu")
-    found = prober(ws, CONDA_PREFIX=str(cuda_12_9), VIRTUAL_ENV=str(ws.home / "venv"))
-    toolkits = found.facts().toolkits
-    assert [(t.layout, str(t.version), t.newest_gcc, t.newest_clang) for t in toolkits] == [
+    machine = host(ws, CONDA_PREFIX=str(cuda_12_9), VIRTUAL_ENV=str(ws.home / "venv"))
+    found = toolkits.everything(machine)
+    assert [(t.layout, str(t.version), t.newest_gcc, t.newest_clang) for t in found] == [
         ("conda", "12.4", 13, 17),
         ("conda", "12.9", 14, 19),
         *((layout, "13.0", 15, 20) for layout in ("standard", "hpc-sdk", "debian", "wheel")),
     ]
     for spelling in (cuda_12_9 / "bin/nvcc", cuda_12_9 / "bin", cuda_12_9 / "targets/x86_64-linux"):
-        assert found.toolkit(str(spelling)) == toolkits[1]
+        assert toolkits.at(machine, str(spelling)) == found[1]
 
 
 def test_a_toolkit_of_next_year_is_taken_at_its_word(ws, cuda_13):
@@ -81,7 +80,7 @@ def test_a_toolkit_of_next_year_is_taken_at_its_word(ws, cuda_13):
     text = limits.read_text().replace("__GNUC__ > 15", "__GNUC__ > 17")
     limits.unlink()
     limits.write_text(text)
-    toolkit = prober(ws).toolkit(str(root))
+    toolkit = toolkits.at(host(ws), str(root))
     assert (toolkit.version, toolkit.newest_gcc) == ((14, 1), 17)
     assert list(map(str, toolkit.archs)) == ["90", "140", "140f"]
 
@@ -95,5 +94,5 @@ def test_tensorrt_is_found_on_the_system_with_its_version(ws):
             "usr/lib/x86_64-linux-gnu/libnvinfer.so.10": "",
         }
     )
-    (found,) = libraries.everywhere(Host({}, root=ws.root), ())
-    assert (found.name, found.version, len(found.headers)) == ("tensorrt", (10, 13), 2)
+    found = libraries.search(Host({}, root=ws.root), "tensorrt", None)
+    assert (found.title, found.version, len(found.links)) == ("TensorRT", (10, 13), 2)

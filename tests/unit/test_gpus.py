@@ -1,13 +1,13 @@
 import pytest
 
-from bzconf.probe import gpus
-from bzconf.probe.host import Host
+from bzconf.features.cuda import hardware
+from bzconf.machine.host import Host
 from machines import nvidia_smi, nvml
 
 
 def detect(ws, **env):
     """With this machine's own driver, if it has one, out of sight."""
-    return gpus.detect(Host({"PATH": str(ws.bin), **env}, root=ws.home))
+    return hardware.detect(Host({"PATH": str(ws.bin), **env}, root=ws.home))
 
 
 def capabilities(found):

@@ -1,22 +1,22 @@
 """macOS and Windows: clang's cl mode is real; Apple's clang and MSVC are scripts that imitate them."""
 
+import dataclasses
+
 import pytest
 
-from bzconf.answers.builtin import OPTIONS
-from bzconf.answers.sheet import Sheet
-from bzconf.cache import Cache
-from bzconf.model.machine import Gpus, Machine
-from bzconf.model.tools import Bazel, Facts, Resources
-from bzconf.plan import assemble, configs, cpu, cpu_flags
-from bzconf.plan.records import BuildFlags
-from bzconf.plan.request import Request
-from bzconf.plan.selection import Selection, Toolchain
-from bzconf.probe import compiler_search, compilers
-from bzconf.probe.cpu import parse
-from bzconf.probe.host import Host
-from bzconf.prove.prover import Prover
-from bzconf.prove.runner import Runner
+from bzconf.base.errors import Impossible
+from bzconf.engine import configs
+from bzconf.engine.plan import Plan
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+from bzconf.machine.cpu_detection import parse
+from bzconf.machine.host import Host
+from bzconf.machine.machine import Machine
+from bzconf.toolchain import identify, search
+from bzconf.toolchain.toolchain import Action, Kind, Toolchain
+from bzconf.workspace import modules
 from machines import cpuinfo
+from planning import request_for
 
 CLANG_CL = "/usr/lib/llvm-19/bin/clang-cl"
 MSVC = "Program Files/Microsoft Visual Studio/2022/Community/VC/Tools/MSVC/14.40.33807/bin/Hostx64/x64/cl.exe"
@@ -30,12 +30,18 @@ bzconf_library __GLIBCXX__ 180100'
 """
 
 
-def planned(compiler, system, described):
-    machine = Machine("m", system, parse(cpuinfo(described)), Gpus())
-    facts = Facts(machine, (compiler,), (), (), (), Bazel(), Resources(2, None))
-    request = Request(Sheet({option.name: option for option in OPTIONS}, {}), facts)
-    selection = Selection(Toolchain(compiler), cpu_flags.spell(cpu.choose(request), compiler))
-    return assemble.assemble(selection, request, {}, [])
+def planned(compiler, system, described, **changes):
+    """The plan for `compiler`, which is not proved: nothing here can link for its system."""
+    request = request_for(cuda=False)
+    facts = request.facts._replace(machine=Machine("m", system, parse(cpuinfo(described))))
+    trial = Trial(dataclasses.replace(request, facts=facts, **changes), wants_configs=True)
+    choices = {f.name: f.planner.candidates(trial)[0] for f in request.features}
+    selection = Selection(
+        trial.request, Toolchain(dataclasses.replace(compiler, cross=False)), choices
+    )
+    for name, choice in choices.items():
+        selection = selection.having(name, choice.fit(trial, selection))
+    return Plan(selection)
 
 
 def default_flags(plan):
@@ -43,16 +49,27 @@ def default_flags(plan):
 
 
 def test_clang_cl_proves_each_cpu_config_in_msvcs_spelling(ws):
-    compiler = compilers.identify(Host(ws.env), CLANG_CL)
+    compiler = identify.identify(Host(ws.env), CLANG_CL, ws.env)
     plan = planned(compiler, "windows", "haswell")
-    assert (compiler.family, compiler.os, compiler.cl) == ("clang", "windows", True)
+    assert (compiler.family, compiler.triple.os, compiler.cl) == ("clang", "windows", True)
     assert "avx_win" in plan.configs and not {"avx_linux", "asan"} & set(plan.configs)
     assert {"--copt=/arch:AVX2", "--repo_env=USE_CLANG_CL=1"} <= set(default_flags(plan))
-    prover = Prover(Runner(Cache(), ws.env, 2), {})
-    for config, spelled in configs.cpu_configs(plan.selection, plan.request):
-        flags = BuildFlags.of([*default_flags(plan), *config.flags])
-        verdict = prover.variant(compiler, flags, spelled.expected, link=False)
-        assert verdict.ok, (config.name, verdict.message)
+    programs = configs.programs(plan.selection)
+    verdicts = Trial(plan.request, wants_configs=True).prove_all(plan.selection, programs.values())
+    assert "avx512" in programs and [v.message for v in verdicts if not v.ok] == []
+
+
+def test_clang_cl_is_refused_with_a_rules_cc_that_breaks_on_it(ws):
+    compiler = identify.identify(Host(ws.env), CLANG_CL, ws.env)
+    with pytest.raises(Impossible, match=r"rules_cc 0\.2\.14 fails under USE_CLANG_CL"):
+        planned(compiler, "windows", "haswell", modules=modules.read(ws.root))
+
+
+def test_a_library_has_one_spelling_for_msvcs_linker(ws):
+    compiler = identify.identify(Host(ws.env), CLANG_CL, ws.env)
+    action = Action(Kind.LINK, ("a.o",), "a.exe", (compiler.library_flag("z"),))
+    command = Toolchain(compiler).command(action, request_for().given.build_flags())
+    assert command[-2:] == ["/link", "-DEFAULTLIB:z.lib"]
 
 
 def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
@@ -61,8 +78,8 @@ def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
         "echo identify.h >&2; printf 'bzconf_family msvc\\r\\nbzconf_version 194033811\\r\\nbzconf_machine x64\\r\\n'",
     )
     host = Host({"PATH": ""}, root=ws.bin, system="windows")
-    assert compiler_search.candidates(host) == [str(path)]
-    plan = planned(compilers.identify(host, str(path)), "windows", "ivybridge")
+    assert search.candidates(host) == [str(path)]
+    plan = planned(identify.identify(host, str(path), {}), "windows", "ivybridge")
     assert plan.to_json()["cc"]["version"] == "19.40.33811"
     assert {"msvc", "windows", "avx"} <= set(plan.to_json()["settings"])
     assert {"--copt=/arch:AVX", "--repo_env=BAZEL_VC_FULL_VERSION=14.40.33807"} <= set(
@@ -72,8 +89,10 @@ def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
 
 @pytest.mark.parametrize("name", ["clang", "gcc"])
 def test_apples_clang_is_clang_under_any_name(ws, name):
-    compiler = compilers.identify(Host(ws.env, system="macos"), str(ws.script(name, APPLE_CLANG)))
-    assert str(compiler).startswith("Apple clang 16.0.0") and not compiler.linkers
+    compiler = identify.identify(
+        Host(ws.env, system="macos"), str(ws.script(name, APPLE_CLANG)), {}
+    )
+    assert str(compiler).startswith("Apple clang 16.0.0")
     described = planned(compiler, "macos", "a72").to_json()["cpu"]
     assert (described["flags"], described["features"]) == (["-mcpu=apple-m1"], ["neon"])
     assert described["llvm"]["triple"] == "arm64-apple-darwin"

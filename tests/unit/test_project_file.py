@@ -1,7 +1,8 @@
 import pytest
 
-from bzconf.errors import Impossible, Malformed
-from bzconf.project import loader
+from bzconf import features
+from bzconf.base.errors import Impossible, Malformed
+from bzconf.workspace.project import loader
 
 CLEAN = """version: 1
 requires: {cuda: "12.10", cuda-archs: ">=7.5", cxx: "17"}
@@ -39,7 +40,7 @@ profiles:
 
 def load(ws, content):
     ws.write({"bzconf.yaml": content})
-    return loader.load(ws.root)
+    return loader.load(ws.root, features.builtins())
 
 
 @pytest.mark.parametrize(

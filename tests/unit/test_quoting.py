@@ -6,23 +6,24 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bzconf.base import rc_syntax
+from bzconf.base.errors import Malformed, redact
+from bzconf.base.render import starlark
 from bzconf.emit.project_templates import c_string
-from bzconf.emit.render import starlark
-from bzconf.errors import redact
-from bzconf.rcfile import effective, reader, syntax
+from bzconf.workspace.rc import effective, reader
 
 TRICKY = st.text("\"'\\#$%{} \t?/=;é日") | st.text(st.characters(exclude_categories=["Cc", "Cs"]))
 
 
 @given(st.lists(TRICKY.filter(bool), min_size=1), st.text())
 def test_words_and_comments_read_back_from_an_rc_file(words, remark):
-    text = f"{syntax.comment(remark)}\n{' '.join(map(syntax.quote, words))}\nbuild --last\n"
-    assert list(syntax.lines(text)) == [(2, words), (3, ["build", "--last"])]
+    text = f"{rc_syntax.comment(remark)}\n{' '.join(map(rc_syntax.quote, words))}\nbuild --last\n"
+    assert list(rc_syntax.lines(text)) == [(2, words), (3, ["build", "--last"])]
 
 
 def test_rc_words_follow_bazels_rules_and_not_the_shells():
     text = "build 'a\\'b' c\\ d \"e#f\" g#h i\n# gone \\\nbuild --gone\nbuild \\\r\n  --x\n"
-    assert list(syntax.lines(text)) == [
+    assert list(rc_syntax.lines(text)) == [
         (1, ["build", "a'b", "c d", "e#f", "g"]),
         (4, ["build", "--x"]),
     ]
@@ -37,8 +38,11 @@ def test_rc_words_follow_bazels_rules_and_not_the_shells():
     )
 )
 def test_any_rc_text_expands_to_flags_of_its_own_lines(pieces):
-    lines = list(reader.parse("".join(pieces), "rc"))
-    assert all(flag.line in lines for flag in effective.expand(lines, "test", "linux", ["a"]))
+    flags = effective.flags_in(reader.parse("".join(pieces), "rc"))
+    try:
+        assert set(effective.expand(flags, "test", "linux", ["a"])) <= set(flags)
+    except Malformed as error:
+        assert "turns itself on" in error.cause
 
 
 @given(

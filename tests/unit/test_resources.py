@@ -2,13 +2,10 @@ import os
 
 import pytest
 
-from bzconf.answers.builtin import OPTIONS
-from bzconf.answers.sheet import Sheet
-from bzconf.model.tools import Bazel, Facts, Resources
-from bzconf.plan import execution
-from bzconf.plan.request import Request
-from bzconf.probe import resources
-from bzconf.probe.host import Host
+from bzconf.features.execution.planner import jobs_that_fit
+from bzconf.machine import resources
+from bzconf.machine.host import Host
+from bzconf.machine.resources import Resources
 
 GIB = 1 << 30
 V2_POD = {
@@ -18,6 +15,7 @@ V2_POD = {
     "sys/fs/cgroup/kubepods/pod1/main/cpu.max": "max 100000\n",
     "sys/fs/cgroup/kubepods/pod1/main/memory.max": "max\n",
 }
+V2_THROTTLED = V2_POD | {"sys/fs/cgroup/kubepods/memory.high": f"{3 * GIB}\n"}
 V1_CONTAINER = {
     "proc/self/cgroup": "5:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n1:name=systemd:/\n",
     "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "400000\n",
@@ -32,7 +30,12 @@ V1_UNLIMITED = V1_CONTAINER | {
 
 @pytest.mark.parametrize(
     ("files", "expected"),
-    [(V2_POD, (3, 4096)), (V1_CONTAINER, (4, 2048)), (V1_UNLIMITED, (16, 65536))],
+    [
+        (V2_POD, (3, 4096)),
+        (V2_THROTTLED, (3, 3072)),
+        (V1_CONTAINER, (4, 2048)),
+        (V1_UNLIMITED, (16, 65536)),
+    ],
 )
 def test_a_containers_limits_hold(ws, monkeypatch, files, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))
@@ -47,7 +50,8 @@ def test_cpu_affinity_holds_and_jobs_overrides_it(cpu_ws):
     assert cpu_ws.plan("--jobs=7")["jobs"] == 7
 
 
-def test_cuda_compiles_get_a_heavier_allowance():
-    facts = Facts(None, (), (), (), (), Bazel(), Resources(16, 8192))
-    request = Request(Sheet({option.name: option for option in OPTIONS}, {}), facts)
-    assert [execution.jobs(request, cuda)[0] for cuda in (False, True)] == [6, 3]
+def test_heavier_compiles_get_fewer_jobs():
+    assert [jobs_that_fit(Resources(16, 8192), megabytes)[0] for megabytes in (1024, 2048)] == [
+        6,
+        3,
+    ]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bzconf.errors import Malformed
-from bzconf.model.version import Requirement, Version
+from bzconf.base.errors import Malformed
+from bzconf.base.version import Requirement, Version
 
 NUMBERS = st.lists(st.integers(0, 9999), min_size=1, max_size=4)
 

@@ -1,3 +1,3 @@
-"""The ./configure step for Bazel C++ and CUDA projects. The Python API is private."""
+"""The ./configure step for Bazel projects. The Python API is private."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,13 +1,16 @@
 """The `bzconf` command."""
 
+import contextlib
 import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
+from bzconf.base import paths, process
+from bzconf.base.errors import EXIT_INTERRUPTED, BzconfError, Impossible
 from bzconf.cli import output
-from bzconf.errors import EXIT_INTERRUPTED
+from bzconf.cli.arguments import Arguments
 
 _CLICKS_VARIABLES = (
     "_BZCONF_COMPLETE",
@@ -19,50 +22,58 @@ _CLICKS_VARIABLES = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    arguments = Arguments.parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
     output.prepare()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in process.ENDING_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
     try:
         code = 0 if _repeat(arguments) else _dispatch(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        from bzconf import process
-
-        process.stop_all()
-        output.progress("\nInterrupted.")
+        with contextlib.suppress(OSError):  # The terminal may be gone.
+            output.progress("\nInterrupted.")
         return EXIT_INTERRUPTED
-    except BrokenPipeError:  # As in `bzconf explain | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as fault:
+        _give_up_on_stdout(fault)
         return 1
+    finally:
+        process.stop_all()
     gc.freeze()  # Spares the collection at exit.
     return code
 
 
-def _repeat(arguments: list[str]) -> bool:
-    """Answer from the stamp if nothing has changed, sparing even the import of Click."""
-    if {"--help", "--fresh"} & set(arguments) or any(map(os.environ.get, _CLICKS_VARIABLES)):
-        return False
-    from bzconf import stamp, workspace
-    from bzconf.errors import BzconfError
+def _give_up_on_stdout(fault: OSError) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if not isinstance(fault, BrokenPipeError):  # As in `bzconf explain | head`.
+        cause = f"the result cannot be printed: {fault.strerror}."
+        with contextlib.suppress(OSError):
+            output.fail(Impossible(cause, "send it to a place that has room."), as_json=False)
 
-    words, modes, stated = stamp.Arguments.parse(arguments)
+
+def _repeat(arguments: Arguments) -> bool:
+    """Answer from the stamp if nothing has changed, sparing even the import of Click."""
+    modes = arguments.modes
+    if modes & {"--help", "--fresh"} or any(map(os.environ.get, _CLICKS_VARIABLES)):
+        return False
+    if arguments.command not in (None, "configure"):
+        return False
     if output.can_ask(os.environ) and not modes & {"--no-input", "--check"}:
         return False
+    from bzconf.commands import repeat
+
     try:
-        root = workspace.locate(stated or os.environ.get("BZCONF_WORKSPACE"))
-        report = stamp.recall(root, words, os.environ)
+        report = repeat.recall(paths.locate(arguments.workspace), arguments.for_stamp, os.environ)
     except (BzconfError, OSError):
         return False
     if report:
-        last_line = output.UP_TO_DATE + (
-            "" if "--check" in modes else f"\nNext: {report.next_step}"
-        )
-        output.report(report, last_line, as_json="--json" in modes)
+        next_step = "" if "--check" in modes else f"\nNext: {report.next_step}"
+        output.report(report, output.UP_TO_DATE + next_step, as_json="--json" in modes)
     return bool(report)
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _dispatch(arguments: Arguments) -> int:
     from bzconf.cli import app
 
     return app.run(arguments)

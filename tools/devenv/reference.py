@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from bzconf import upstream
-from bzconf.answers import builtin
+from bzconf import features, upstream
 from bzconf.answers.option import Option
 from bzconf.cli import app, params
-from bzconf.project import keys, model
+from bzconf.workspace.project import keys, model
 from devenv.workspace import BZCONF, CHECKOUT
 
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
@@ -44,9 +43,10 @@ def _value(option: Option) -> dict[str, Any]:
 
 
 def schema() -> dict[str, Any]:
-    values = {option.name: _value(option) for option in builtin.OPTIONS}
+    values = {option.name: _value(option) for option in features.builtins().options}
     requires = {
-        name: {"description": text, **_SHAPES["texts"]} for name, text in model.REQUIREMENTS.items()
+        name: {"description": limit.help, **_SHAPES["texts"]}
+        for name, limit in features.builtins().limits.items()
     }
     requires["cxx"] = {"description": f"The C++ standard: {', '.join(model.STANDARDS)}.", **_SCALAR}
     option = _keys(keys.OPTION)
@@ -110,7 +110,12 @@ def page() -> str:
         "is never saved.",
         "",
     ]
-    lines += ["## configure and init", "", *_options(builtin.OPTIONS), *_flags(params.controls())]
+    lines += [
+        "## configure and init",
+        "",
+        *_options(features.builtins().options),
+        *_flags(params.controls()),
+    ]
     lines += [
         "These have variables too, such as `BZCONF_PROFILE` and `BZCONF_NO_INPUT`.",
         "",

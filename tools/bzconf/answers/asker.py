@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from bzconf.answers.option import Option, Value, show
-from bzconf.errors import BzconfError, redact
+from bzconf.base.errors import BzconfError, redact
 
 
 class Asker(Protocol):

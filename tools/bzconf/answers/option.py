@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.errors import Malformed, suggest
+from bzconf.base.errors import Malformed, suggest
 
 Value = bool | int | str | tuple[str, ...] | None  # None is `auto`.
 Raw = str | Sequence[str]
@@ -18,6 +18,20 @@ _TRUTH = dict.fromkeys(("1", "y", "yes", "t", "true", "on"), True) | dict.fromke
 # A line break cannot be written in an rc file, and a lone surrogate is no text at all.
 _UNWRITABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _LONGEST = 4096
+
+# What `configure` takes besides options, and so what no option may be called.
+CONTROLS = (
+    *("profile", "workspace", "input", "no-input", "fresh", "unset", "dry-run", "check"),
+    *("json", "help", "version"),
+)
+
+
+class OptionLine(NamedTuple):
+    """An rc line of a project's option, with the choice that needs it and its line in the file."""
+
+    choice: str | None
+    text: str
+    number: int
 
 
 class Option(NamedTuple):
@@ -41,7 +55,16 @@ class Option(NamedTuple):
     explanation: str = ""
     from_project: bool = False
     when: str | None = None
-    bazelrc: tuple[tuple[str | None, str], ...] = ()  # Each line, after the choice that needs it.
+    bazelrc: tuple[OptionLine, ...] = ()
+    turns_on: str | None = None  # The Boolean option that any value of this one switches on.
+    names_tool: bool = False  # Left unstated, another tool may be found that works.
+    is_url: bool = False
+    shadowed: bool = False  # A project has taken its name, so it has no flag and no variable.
+
+    @property
+    def key(self) -> str:
+        """Tells a project's option from a built-in one of the same name."""
+        return f"project:{self.name}" if self.from_project else self.name
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -58,7 +81,7 @@ class Option(NamedTuple):
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return (f"BZCONF_{self.identifier.upper()}", *self.own_variables)
+        return () if self.shadowed else (f"BZCONF_{self.identifier.upper()}", *self.own_variables)
 
     @property
     def is_list(self) -> bool:
@@ -110,10 +133,10 @@ class Option(NamedTuple):
 
     def _parse_int(self, text: str) -> int:
         low, high = self.bounds
-        if not re.fullmatch(r"[+-]?[0-9]{1,18}", text):
+        if not re.fullmatch(r"[+-]?[0-9]+", text):
             raise Malformed(f"{text[:60]!r} is not a whole number.", "write digits only.")
         if not low <= int(text) <= high:
-            raise Malformed(f"{self.name} cannot be {text}.", f"give {low} to {high}.")
+            raise Malformed(f"{self.name} cannot be {text[:60]}.", f"give {low} to {high}.")
         return int(text)
 
 

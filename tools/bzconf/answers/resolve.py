@@ -1,23 +1,23 @@
 """Applies the order of precedence, and works out what to save."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.answers.builtin import CONTROLS
-from bzconf.answers.option import Option, Raw, Value, show
-from bzconf.answers.saved import Saved
-from bzconf.answers.sheet import Answer, Lost, Origin, Sheet
-from bzconf.errors import Malformed, redact, suggest
-from bzconf.workspace import PROJECT_FILE
-from bzconf.yamlfile import spelling
+from bzconf.answers.answers import Answer, Answers, Lost, Origin
+from bzconf.answers.option import CONTROLS, Option, Raw, Value, show
+from bzconf.base.errors import Malformed, redact, suggest
+from bzconf.base.paths import PROJECT_FILE
+from bzconf.base.yamlfile import spelling
+from bzconf.state.saved import Saved
 
 _CONTROL_VARIABLES = tuple(f"BZCONF_{name.upper().replace('-', '_')}" for name in CONTROLS)
 
 
 class Preset(NamedTuple):
-    """A profile, or the project's defaults. `configs` is None where it names none."""
+    """A profile or the project's defaults, by key. `configs` is None where it names none."""
 
     values: Mapping[str, Value]
     configs: tuple[str, ...] | None = None
@@ -44,7 +44,7 @@ def resolve(
     saved: Saved,
     defaults: Preset,
     profiles: Mapping[str, Preset],
-) -> Sheet:
+) -> Answers:
     named = inputs.profile or inputs.env.get("BZCONF_PROFILE") or None
     name = known_profile(named or saved.profile, profiles, saved=not named)
     profile = profiles[name] if name else Preset({})
@@ -58,22 +58,22 @@ def resolve(
         given = [
             *_given(option, inputs, saved),
             *(
-                Answer(preset.values[option.name], origin, source)
+                Answer(preset.values[option.key], origin, source)
                 for preset, origin, source in presets
-                if option.name in preset.values
+                if option.key in preset.values
             ),
         ]
         if given:
             winner, *losers = sorted(given, key=lambda answer: answer.origin)
-            answers[option.name] = winner
+            answers[option.key] = winner
             lost += _lost(option, winner, losers)
     configs = profile.configs if profile.configs is not None else defaults.configs
-    return Sheet({o.name: o for o in options}, answers, name, configs or (), tuple(lost))
+    return Answers({o.key: o for o in options}, answers, name, configs or (), tuple(lost))
 
 
 def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
     raws: list[tuple[Raw, Origin, str]] = []
-    if option.name in inputs.flags:
+    if option.name in inputs.flags and not option.shadowed:
         raw = inputs.flags[option.name]
         negated = option.kind == "bool" and raw == "false"
         raws.append((raw, Origin.FLAG, f"--no-{option.name}" if negated else option.flag))
@@ -82,8 +82,8 @@ def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
         (Origin.AMBIENT, option.ambient_variables),
     ):
         raws += [(inputs.env[name], origin, name) for name in names if inputs.env.get(name)]
-    if option.name in saved.section(option):
-        raws.append((saved.section(option)[option.name], Origin.SAVED, "the saved answers"))
+    if option.name in _section(saved, option):
+        raws.append((_section(saved, option)[option.name], Origin.SAVED, "the saved answers"))
     for raw, origin, source in raws:
         try:
             value = option.parse(raw, inputs.workspace if origin == Origin.SAVED else inputs.cwd)
@@ -100,7 +100,7 @@ def _lost(option: Option, winner: Answer, losers: list[Answer]) -> Iterator[Lost
     for loser in losers:
         if loser.value != winner.value and loser.origin < Origin.PROJECT:
             won, beaten = (f"{redact(show(a.value))} (from {a.source})" for a in (winner, loser))
-            yield Lost(option.name, loser.origin, f"{option.name} is {won}, not {beaten}.")
+            yield Lost(option.key, loser.origin, f"{option.name} is {won}, not {beaten}.")
 
 
 def known_profile(
@@ -127,14 +127,34 @@ def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Sav
     return saved.without(wanted)
 
 
-def to_save(sheet: Sheet, saved: Saved, workspace: Path) -> Saved:
+def to_save(answers: Answers, saved: Saved, workspace: Path) -> Saved:
     """The answers under which a run with no arguments gives this same configuration."""
-    from_profile = [name for name, a in sheet.answers.items() if a.origin == Origin.PROFILE]
-    kept = saved.without(from_profile)._replace(profile=sheet.profile)
-    for name, answer in sheet.answers.items():
-        if answer.origin <= Origin.VARIABLE:
-            kept.put(sheet.options[name], answer.value, workspace)
+    kept = Saved(answers.profile, dict(saved.answers), dict(saved.options))
+    for key, answer in answers.given.items():
+        option = answers.options[key]
+        if answer.origin == Origin.PROFILE:
+            _section(kept, option).pop(option.name, None)
+        elif answer.origin <= Origin.VARIABLE:
+            _section(kept, option)[option.name] = _as_saved(option, answer.value, workspace)
     return kept
+
+
+def _section(saved: Saved, option: Option) -> dict[str, Raw]:
+    return saved.options if option.from_project else saved.answers
+
+
+def _as_saved(option: Option, value: Value, workspace: Path) -> Raw:
+    """A path inside the workspace is kept relative, so that the workspace can be moved."""
+
+    def text(item: object) -> str:
+        if isinstance(item, bool):
+            return str(item).lower()
+        inside = option.kind in ("path", "paths") and Path(str(item)).is_relative_to(workspace)
+        return os.path.relpath(str(item), workspace) if inside else str(item)
+
+    if isinstance(value, tuple):
+        return [text(item) for item in value]
+    return text("auto" if value is None else value)
 
 
 def strays(options: Sequence[Option], inputs: Inputs, saved: Saved) -> Iterator[str]:

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from bzconf import process
 from bzconf.audit import gpu_code, members, scan
 from bzconf.audit.elf import Elf
 from bzconf.audit.gpu_code import GpuCode
-from bzconf.audit.members import Unit, Unreadable
+from bzconf.audit.members import NoCode, Unit, Unreadable
 from bzconf.audit.scan import Use
-from bzconf.errors import Malformed
-from bzconf.model.version import Version
-from bzconf.probe.host import Host
+from bzconf.base import process
+from bzconf.base.errors import Malformed
+from bzconf.base.version import Version
+from bzconf.machine.host import Host
 
 # What readers raise on offsets and sizes that lead nowhere.
 _DAMAGE = (
@@ -57,6 +57,8 @@ def read(path: Path, host: Host) -> Contents:
     try:
         for unit in members.units(path):
             _add(contents, unit, host)
+    except NoCode as error:
+        raise _BadFile(f"{path} is {error}.", "audit the linked program or library.") from None
     except Unreadable as error:
         raise _BadFile(f"{path} is {error}.", "give a whole Linux binary.") from None
     except OSError as error:
@@ -77,6 +79,10 @@ def _add(contents: Contents, unit: Unit, host: Host) -> None:
         elf = Elf(stream)
         if elf.family in ("cuda", "amdgpu"):  # Not for the CPU.
             continue
+        if lack := elf.lack_of_code:
+            if unit.name:  # A wheel may carry debug files beside its libraries.
+                continue
+            raise NoCode(f"an archive whose member {name} is {lack}" if name else lack)
         contents.families.add(elf.family)
         contents.level = max(contents.level, elf.level_needed())
         has_gpu_code |= any(map(elf.section, gpu_code.SECTIONS))

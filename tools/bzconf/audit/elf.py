@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 from elftools.elf.elffile import ELFFile
 
 from bzconf.audit.members import Unreadable
-from bzconf.model.version import Version
+from bzconf.base.version import Version
 
 _FAMILIES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_PPC64": "ppc64le", "EM_386": "x86"}
 _FUNCTION, _INDIRECT_FUNCTION, _EXECUTABLE, _WEAK_VERSION = 2, 10, 4, 2
@@ -64,6 +64,19 @@ class Elf:
 
     def section(self, name: str) -> Any:
         return next((section for section in self._sections if section.name == name), None)
+
+    @property
+    def lack_of_code(self) -> str | None:
+        """What the file is, if the code that it stands for is elsewhere or yet to be made."""
+        executable = [s for s in self._sections if s["sh_flags"] & _EXECUTABLE and s["sh_size"]]
+        names = [section.name for section in self._sections]
+        if executable and all(section["sh_type"] == "SHT_NOBITS" for section in executable):
+            return "debug information alone, which holds no machine code"
+        if not executable and any(name.endswith(".dwo") for name in names):
+            return "split debug information, which holds no machine code"
+        if not executable and any(name.startswith(".gnu.lto_") for name in names):
+            return "gcc's intermediate code (-flto), which holds no machine code yet"
+        return None
 
     def _read_symbols(self) -> None:
         # Unpacked in bulk: the reader's own objects take a minute for a large library.

@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf import process
 from bzconf.audit.members import Unreadable
-from bzconf.model.cuda_arch import Archs, CudaArch
-from bzconf.model.version import Version
-from bzconf.probe import cuda
-from bzconf.probe.host import Host
+from bzconf.base import process
+from bzconf.base.version import Version
+from bzconf.features.cuda import toolkits
+from bzconf.features.cuda.arch import Archs, CudaArch
+from bzconf.machine.host import Host
 
 SECTIONS = (".nv_fatbin", "__nv_relfatbin")
 _SECONDS = 300
@@ -24,8 +24,11 @@ class GpuCode(NamedTuple):
 
 def find_cuobjdump(host: Host) -> str | None:
     roots = [Path(host.env[name]) for name in ("CUDA_HOME", "CUDA_PATH") if host.env.get(name)]
-    roots += [root for site in cuda.python_sites(host) for root in host.glob("nvidia/cu*", site)]
-    folders = [*(root / "bin" for root in roots), *(nvcc.parent for nvcc in cuda.candidates(host))]
+    roots += [root for site in host.python_sites() for root in host.glob("nvidia/cu*", site)]
+    folders = [
+        *(root / "bin" for root in roots),
+        *(nvcc.parent for nvcc in toolkits.candidates(host)),
+    ]
     beside = (str(tool) for folder in folders for tool in host.glob("cuobjdump", folder))
     return host.which("cuobjdump") or next(beside, None)
 

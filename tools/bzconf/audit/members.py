@@ -10,11 +10,17 @@ from typing import BinaryIO, NamedTuple
 
 ELF = b"\x7fELF"
 ARCHIVE = b"!<arch>\n"
+BITCODE = b"BC\xc0\xde"
+_BITCODE = "LLVM bitcode (-flto), which holds no machine code yet"
 _LARGEST_WHEEL = 16 << 30  # Unpacked.
 
 
 class Unreadable(Exception):
     """The file is truncated, damaged or foreign. The message completes "FILE is ..."."""
+
+
+class NoCode(Unreadable):
+    """The file is whole, but what would run is not in it."""
 
 
 class Unit(NamedTuple):
@@ -26,12 +32,16 @@ class Unit(NamedTuple):
 
 
 def units(path: Path) -> Iterator[Unit]:
+    if path.exists() and not path.is_file():  # Opening a pipe would wait for a writer.
+        raise Unreadable("a folder" if path.is_dir() else "a pipe or a device, and no plain file")
     with path.open("rb") as file:
         head = file.read(8)
     if head.startswith((ELF, ARCHIVE)):
         yield Unit("", path, _members(path))
     elif head.startswith(b"PK"):
         yield from _wheel(path)
+    elif head.startswith(BITCODE):
+        raise NoCode(_BITCODE)
     else:
         raise Unreadable("not an ELF file, an archive of them or a wheel")
 
@@ -76,6 +86,8 @@ def _members(path: Path) -> Iterator[tuple[str, BinaryIO]]:
                 if name.startswith(b"/"):
                     name = long_names[int(name[1:]) :].partition(b"\n")[0]
                 title = name.rstrip(b"/").decode(errors="replace")
+                if data.startswith(BITCODE):
+                    raise NoCode(f"an archive whose member {title} is {_BITCODE}")
                 if not data.startswith(ELF):
                     raise Unreadable(f"an archive whose member {title} is not an ELF object")
                 yield title, io.BytesIO(data)

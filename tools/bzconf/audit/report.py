@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bzconf import features
 from bzconf.audit import contents
 from bzconf.audit.contents import Contents
 from bzconf.audit.verdict import Remark, Verdict, by_feature, judge
-from bzconf.probe import machine, snapshot
-from bzconf.probe.host import Host
+from bzconf.machine import machine, snapshot
+from bzconf.machine.host import Host
 
 _SHOWN = 5
 
@@ -30,9 +31,9 @@ def audit(
     *,
     strict: bool,
 ) -> list[Audit]:
-    host = Host(env)
-    machines = [snapshot.read_machine(Path(path)) for path in described]
-    machines = machines or [machine.with_libstdcxx(host, machine.detect(host))]
+    host, hardware = Host(env), features.hardware()
+    machines = [snapshot.read_machine(Path(path), hardware) for path in described]
+    machines = machines or [machine.with_libstdcxx(host, machine.detect(host, hardware))]
     found = [contents.read(path, host) for path in files]
     return [Audit(c, [judge(c, m, allow, strict=strict) for m in machines]) for c in found]
 

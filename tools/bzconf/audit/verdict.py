@@ -8,9 +8,12 @@ from bzconf.audit import scan
 from bzconf.audit.contents import Contents
 from bzconf.audit.gpu_code import GpuCode
 from bzconf.audit.scan import Use
-from bzconf.errors import Impossible
-from bzconf.model.cpu import LEVEL_NAMES, X86_FEATURES
-from bzconf.model.machine import Machine
+from bzconf.base.errors import Impossible
+from bzconf.features.cuda import compatibility
+from bzconf.features.cuda.compatibility import Fit
+from bzconf.features.cuda.hardware import gpus_of
+from bzconf.machine.cpu import LEVEL_NAMES, X86_FEATURES
+from bzconf.machine.machine import Machine
 
 _LIBRARIES = {"glibc": "glibc", "glibcxx": "libstdc++'s GLIBCXX", "cxxabi": "libstdc++'s CXXABI"}
 
@@ -84,9 +87,10 @@ def _libraries(contents: Contents, machine: Machine) -> Iterator[Remark]:
 
 
 def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]:
-    gpus = machine.gpus
+    gpus = gpus_of(machine)
     if not gpus.devices:
-        yield Remark("note", f"{name} has GPU code, and the machine has no GPU to run it")
+        why = f" ({gpus.problem})" if gpus.problem else ""
+        yield Remark("note", f"{name} has GPU code, and the machine has no GPU to run it{why}")
         return
     if not code:
         raise Impossible(
@@ -94,21 +98,17 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
             "put a CUDA toolkit's bin folder on PATH, or set CUDA_HOME.",
         )
     driver, toolkit = gpus.cuda, code.toolkit
-    if driver and toolkit and driver.major < toolkit.major:
+    if compatibility.driver_is_too_old(toolkit, driver):
         yield Remark(
             "certain", f"{name} was built with CUDA {toolkit}, and the driver runs {driver} at most"
         )
         return
     for gpu in dict.fromkeys(gpus.devices):
-        title = f"{gpu.name} ({gpu.arch.dotted})"
-        if any(arch.binary_runs_on(gpu.arch) for arch in code.archs.sass):
-            continue
-        if not code.archs.runs_on(gpu.arch):
-            yield Remark("certain", f"{name} has no code for {title}, only for {code.archs}")
-        elif driver and toolkit and driver < toolkit[: len(driver)]:
-            yield Remark(
-                "certain",
-                f"{title} needs the PTX of CUDA {toolkit}, but the driver stops at {driver}",
-            )
-        else:
-            yield Remark("note", f"{title} gets PTX, which the driver compiles at each first start")
+        fit = compatibility.fit(code.archs, toolkit, gpu.arch, driver)
+        if fit == Fit.NO_CODE:
+            yield Remark("certain", f"{name} has no code for {gpu}, only for {code.archs}")
+        elif fit == Fit.PTX_TOO_NEW:
+            text = f"{gpu} needs the PTX of CUDA {toolkit}, but the driver stops at {driver}"
+            yield Remark("certain", text)
+        elif fit == Fit.PTX:
+            yield Remark("note", f"{gpu} gets PTX, which the driver compiles at each first start")

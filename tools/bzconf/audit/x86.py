@@ -8,7 +8,7 @@ from typing import Any
 from iced_x86 import Code, CpuidFeature, Decoder, FlowControl, Instruction
 
 from bzconf.audit.scan import ASKS_CPU, DATA
-from bzconf.model.cpu import X86_FEATURES
+from bzconf.machine.cpu import X86_FEATURES
 
 _RENAMED = {
     "SSE3": "pni",

@@ -5,10 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 _MOST_READ = 64 * 1024
+
+
+class FailedAction(NamedTuple):
+    label: str
+    mnemonic: str
+    output: str
 
 
 @dataclass
@@ -19,6 +25,8 @@ class Events:
     tests: Counter[str] = field(default_factory=Counter)
     actions: dict[str, int] = field(default_factory=dict)  # By where each ran, or was cached.
     messages: list[str] = field(default_factory=list)  # Of what failed.
+    failed_actions: list[FailedAction] = field(default_factory=list)
+    outputs: dict[str, Path] = field(default_factory=dict)  # By each file's own name.
 
 
 def read(path: Path) -> Events:
@@ -39,8 +47,16 @@ def read(path: Path) -> Events:
         elif event.get("aborted", {}).get("reason") in ("ANALYSIS_FAILURE", "LOADING_FAILURE"):
             events.messages.append(event["aborted"].get("description", ""))
             events.failed += [label] if label else []
+        elif "_not_found" in event.get("progress", {}).get("stderr", ""):
+            events.messages.append(event["progress"]["stderr"])  # No other event has the chain.
         elif "action" in event and not event["action"].get("success"):
-            events.messages += [_stderr(event["action"]), _failure(event["action"])]
+            action = event["action"]
+            said = _stderr(action)
+            events.messages += [said, _failure(action)]
+            cause = action.get("failureDetail", {}).get("message", "")
+            events.failed_actions.append(FailedAction(label, action.get("type", ""), said or cause))
+        for file in event.get("namedSetOfFiles", {}).get("files", []):
+            events.outputs[Path(file["name"]).name] = _path(file)
     events.failed = list(dict.fromkeys(events.failed))
     return events
 
@@ -58,10 +74,13 @@ def _failure(action: dict[str, Any]) -> str:
     return f"(Exit {action.get('failureDetail', {}).get('spawn', {}).get('spawnExitCode')})"
 
 
+def _path(file: dict[str, Any]) -> Path:
+    return Path(unquote(urlsplit(file.get("uri", "")).path))
+
+
 def _stderr(action: dict[str, Any]) -> str:
-    uri = urlsplit(action.get("stderr", {}).get("uri", ""))
     try:
-        with open(unquote(uri.path), encoding="utf-8", errors="replace") as file:
+        with open(_path(action.get("stderr", {})), encoding="utf-8", errors="replace") as file:
             return file.read(_MOST_READ)
     except OSError:
         return ""

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bzconf.base.process import ENDING_SIGNALS
 from bzconf.bazel import events
 from bzconf.bazel.events import Events
 
@@ -61,9 +62,7 @@ def _wait(argv: list[str], call: Invocation) -> tuple[int, bool]:
         if child and not (number == signal.SIGINT and _in_foreground()):
             child.send_signal(number)
 
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    previous = {number: signal.signal(number, pass_on) for number in numbers}
+    previous = {number: signal.signal(number, pass_on) for number in ENDING_SIGNALS}
     try:
         sys.stdout.flush()
         child = subprocess.Popen(

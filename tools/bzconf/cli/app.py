@@ -7,16 +7,16 @@ import click
 from click.core import ParameterSource
 
 import bzconf
+from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Impossible, Malformed
 from bzconf.cli import bazel, configure, inspect, output, params, upstream
-from bzconf.errors import EXIT_WRAPPER, BzconfError, Impossible, Malformed
-from bzconf.workspace import split_off
+from bzconf.cli.arguments import BAZEL_VERBS, Arguments
 
 
 class _Root(params.WithOptions, click.Group):
     """With no command, `bzconf` is `bzconf configure`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        params.remember(ctx, args)
+        ctx.obj = ctx.obj or Arguments.parse(args)  # Shell completion brings its own words.
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -24,9 +24,9 @@ class _Root(params.WithOptions, click.Group):
 
 
 def _root_params(context: click.Context) -> list[click.Parameter]:
-    words = split_off(params.arguments(context))[1]
-    has_command = words and not words[0].startswith("-")
-    return params.controls() if has_command else configure.load_params(context)
+    return (
+        params.controls() if params.arguments(context).command else configure.load_params(context)
+    )
 
 
 @click.group(
@@ -35,12 +35,12 @@ def _root_params(context: click.Context) -> list[click.Parameter]:
     invoke_without_command=True,
     subcommand_metavar="[COMMAND [ARGS]...]",
     context_settings={"token_normalize_func": lambda token: token.replace("_", "-")},
-    epilog="Each option also has a variable: --cuda-archs is BZCONF_CUDA_ARCHS.",
+    epilog="Each option also has a variable: --disk-cache is BZCONF_DISK_CACHE.",
 )
 @click.version_option(bzconf.__version__, message="bzconf %(version)s")
 @click.pass_context
 def root(context: click.Context, /, **values: Any) -> int:
-    """Configure a Bazel C++ or CUDA workspace: detect, ask, prove and write.
+    """Configure a Bazel workspace: detect, ask, prove and write.
 
     Exit 0 means that it builds, and that what you asked for is what gets built.
     """
@@ -56,9 +56,11 @@ for _module in (configure, inspect, bazel, upstream):
         root.add_command(_command)
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: Arguments) -> int:
     try:
-        return int(root.main(arguments, "bzconf", standalone_mode=False) or 0)
+        return int(
+            root.main(arguments.for_click, "bzconf", standalone_mode=False, obj=arguments) or 0
+        )
     except click.Abort:
         raise KeyboardInterrupt from None
     except BrokenPipeError:
@@ -76,10 +78,9 @@ def run(arguments: list[str]) -> int:
         )
     except Exception as bug:
         error = _unexpected(bug)
-    words = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    output.fail(error, as_json="--json" in words or output.is_on(os.environ, "BZCONF_JSON"))
-    first = next(iter(split_off(words)[1]), None)
-    return EXIT_WRAPPER if first in bazel.VERBS else error.exit_code
+    as_json = "--json" in arguments.modes or output.is_on(os.environ, "BZCONF_JSON")
+    output.fail(error, as_json=as_json)
+    return EXIT_WRAPPER if arguments.command in BAZEL_VERBS else error.exit_code
 
 
 def _unexpected(bug: Exception) -> BzconfError:

@@ -7,30 +7,31 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bzconf.answers import builtin
+from bzconf import features
+from bzconf.base.errors import EXIT_FOUND, BzconfError, Impossible, Malformed
+from bzconf.base.paths import PROJECT_FILE, RC
 from bzconf.cli import output, params
-from bzconf.errors import EXIT_FOUND, BzconfError, Malformed
-from bzconf.workspace import PROJECT_FILE, RC
 
 if TYPE_CHECKING:
     from bzconf.answers.asker import Asker
-    from bzconf.emit.files import Files
-    from bzconf.stamp import Report
+    from bzconf.state.files import Files
+    from bzconf.state.stamp import Report
 
 
 def load_params(context: click.Context) -> list[click.Parameter]:
     """The built-in options, the project's own, and the controls."""
-    root, options = params.optional_workspace(context), builtin.OPTIONS
+    root, options = params.optional_workspace(context), features.builtins().options
     if root and os.path.lexists(root / PROJECT_FILE):
-        from bzconf.project import loader
+        from bzconf.workspace.project import loader
 
         try:
-            options = loader.load(root).options
+            options = loader.load(root, features.builtins()).options
         except BzconfError as error:
-            if not context.resilient_parsing and "--help" not in params.arguments(context):
+            if not context.resilient_parsing and "--help" not in params.arguments(context).modes:
                 raise
             output.warn([] if context.resilient_parsing else [error.cause])
-    return [*map(params.from_option, options), *params.controls()]
+    visible = [option for option in options if not option.shadowed]
+    return [*map(params.from_option, visible), *params.controls()]
 
 
 def make_asker(values: Mapping[str, Any]) -> "Asker | None":
@@ -43,21 +44,22 @@ def make_asker(values: Mapping[str, Any]) -> "Asker | None":
 
 def show_preview(root: Path, wanted: "Files", report: "Report", values: Mapping[str, Any]) -> int:
     """The end of `--check` or `--dry-run`."""
-    from bzconf.emit import files
+    from bzconf.state import files, transaction
 
     stale = files.changed(root, wanted)
+    names = [*stale, *transaction.unfinished(root)]
     if values["dry_run"]:
         (output.progress if values["as_json"] else output.say)(*files.diff(root, stale))
     verb = "Stale:" if values["check"] else "Would write"
     last_line = (
-        output.wrapped(f"{verb} {', '.join(files.headline(stale))}") if stale else output.UP_TO_DATE
+        output.wrapped(f"{verb} {', '.join(files.headline(names))}") if names else output.UP_TO_DATE
     )
     output.report(report, last_line, as_json=values["as_json"])
-    return EXIT_FOUND if stale and values["check"] else 0
+    return EXIT_FOUND if names and values["check"] else 0
 
 
 def show_written(names: list[str], report: "Report", values: Mapping[str, Any]) -> int:
-    from bzconf.emit.files import headline
+    from bzconf.state.files import headline
 
     shown = headline(names)
     done = output.wrapped(f"Wrote {', '.join(shown)}") if shown else output.UP_TO_DATE
@@ -68,14 +70,21 @@ def show_written(names: list[str], report: "Report", values: Mapping[str, Any]) 
 def run(
     context: click.Context, root: Path, values: Mapping[str, Any], added: "Files | None" = None
 ) -> int:
-    from bzconf import configure, stamp
+    from bzconf.commands import configure
 
     inputs, asker = params.make_inputs(root, values), make_asker(values)
     if values["check"] or values["dry_run"]:
-        outcome = configure.preview(inputs, asker)
+        try:
+            outcome = configure.preview(inputs, asker)
+        except Impossible as refusal:
+            is_as_saved = not (inputs.flags or inputs.profile or inputs.unset or inputs.fresh)
+            if values["check"] and is_as_saved and (root / RC).exists():
+                refusal.exit_code = EXIT_FOUND
+                refusal.footer = "Stale: what is configured no longer builds."
+            raise
         output.warn(outcome.one_time_warnings)
         return show_preview(root, outcome.configuration, outcome.report, values)
-    words = stamp.Arguments.parse(params.arguments(context)).rest
+    words = params.arguments(context).for_stamp
     outcome, names = configure.configure(
         inputs, asker, None if asker or added is not None else words
     )
@@ -95,19 +104,20 @@ def configure_command(context: click.Context, /, **values: Any) -> int:
 @click.pass_context
 def init(context: click.Context, /, **values: Any) -> int:
     """Adopt bzconf, or start a workspace in an empty folder."""
-    from bzconf.emit import starter, transaction
-    from bzconf.probe import bazel
-    from bzconf.probe.host import Host
-    from bzconf.stamp import Report
+    from bzconf.emit import starter
+    from bzconf.machine.host import Host
+    from bzconf.state import transaction
+    from bzconf.state.stamp import Report
+    from bzconf.workspace import bazel_version
 
-    stated = params.stated_workspace(context)
+    stated = params.arguments(context).workspace
     root = Path(os.path.realpath(os.path.expanduser(stated or ".")))
     if any(root.glob("*")):  # An empty folder starts a workspace even inside another.
         root = params.optional_workspace(context) or root
     if os.path.lexists(root) and not root.is_dir():
         raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
     added = starter.files(
-        root, bazel.detect(Host(os.environ), root if root.exists() else None).version
+        root, bazel_version.detect(Host(os.environ), root if root.exists() else None).version
     )
     if values["check"] or values["dry_run"]:
         return show_preview(root, added, Report([], [], {"files": list(added)}, ""), values)
@@ -129,12 +139,16 @@ def init(context: click.Context, /, **values: Any) -> int:
 @click.pass_context
 def generate(context: click.Context, check: bool) -> int:
     """Write the committed package alone, probing nothing."""
-    from bzconf.emit import files, package, transaction
-    from bzconf.project import loader, modules
+    from bzconf.emit import package
+    from bzconf.state import files, transaction
+    from bzconf.workspace import modules
+    from bzconf.workspace.project import loader
 
     root = params.find_workspace(context)
     package.check_is_ours(root)
-    stale = files.changed(root, package.files(loader.load(root), modules.read(root)))
+    stale = files.changed(
+        root, package.files(loader.load(root, features.builtins()), modules.read(root))
+    )
     if not stale:
         output.say(output.UP_TO_DATE)
     elif check:

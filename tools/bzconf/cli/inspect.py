@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
+from bzconf import features
+from bzconf.base.errors import EXIT_FOUND
 from bzconf.cli import output, params
-from bzconf.errors import EXIT_FOUND
 
 
 @click.command()
@@ -15,21 +16,17 @@ from bzconf.errors import EXIT_FOUND
 @click.pass_context
 def detect(context: click.Context, as_json: bool) -> None:
     """Show this machine. The JSON is a snapshot for --machine."""
-    import dataclasses
+    from bzconf.commands.detect import Detected
+    from bzconf.engine.detector import Detector
+    from bzconf.machine.host import Host
 
-    from bzconf import summary
-    from bzconf.probe import libraries, machine, snapshot
-    from bzconf.probe.host import Host
-    from bzconf.probe.prober import Prober
-
-    host = Host(os.environ)
-    facts = Prober(host, params.optional_workspace(context)).facts()
-    facts = dataclasses.replace(facts, machine=machine.with_libstdcxx(host, facts.machine))
-    found = libraries.everywhere(host, facts.toolkits)
+    detector = Detector(Host(os.environ), params.optional_workspace(context), features.hardware())
+    detector.start()
+    found = Detected(detector, detector.facts())
     if as_json:
-        output.say_json(snapshot.to_json(facts, found))
+        output.say_json(found.to_json())
     else:
-        output.say(*summary.of_facts(facts, found))
+        output.say(*found.lines())
 
 
 @click.command()
@@ -42,9 +39,9 @@ def explain(context: click.Context, name: str | None, as_json: bool) -> None:
 
     NAME is an option, a check or a config.
     """
-    from bzconf import explain, last_run
+    from bzconf.commands import explain, replay
 
-    inputs, _ = last_run.replay(params.make_inputs(params.find_workspace(context)))
+    inputs, _ = replay.replay(params.make_inputs(params.find_workspace(context)))
     explanation = explain.workspace(inputs).about(name)
     if as_json:
         output.say_json(explanation.to_json())
@@ -59,9 +56,9 @@ def explain(context: click.Context, name: str | None, as_json: bool) -> None:
 @click.pass_context
 def doctor(context: click.Context, as_json: bool) -> int:
     """Find what would break a build here. Exit 3 if any is found."""
-    from bzconf import doctor, last_run
+    from bzconf.commands import doctor, replay
 
-    inputs, _ = last_run.replay(params.make_inputs(params.find_workspace(context)))
+    inputs, _ = replay.replay(params.make_inputs(params.find_workspace(context)))
     warnings, findings = doctor.examine(inputs)
     output.warn(warnings)
     if as_json:
@@ -83,15 +80,17 @@ def doctor(context: click.Context, as_json: bool) -> int:
 def profiles(context: click.Context, as_json: bool) -> None:
     """List the project's profiles. The JSON is a CI matrix."""
     from bzconf.answers.option import show
-    from bzconf.project import loader
+    from bzconf.workspace.project import loader
 
-    found = loader.load(params.find_workspace(context)).profiles
+    found = loader.load(params.find_workspace(context), features.builtins()).profiles
     if as_json:
         output.say_json({"include": [{"profile": name} for name in found]})
         return
     width = max(map(len, found), default=0) + 2
     for name, profile in found.items():
-        values = [f"{key}={show(value)}" for key, value in profile.values.items()]
+        values = [
+            f"{key.rpartition(':')[2]}={show(value)}" for key, value in profile.values.items()
+        ]
         values += [f"--config={config}" for config in profile.configs or ()]
         output.say(
             output.wrapped(

@@ -6,17 +6,20 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from bzconf.errors import BzconfError, redact
+from bzconf.base.errors import BzconfError, redact
 
 if TYPE_CHECKING:
-    from bzconf.stamp import Report
+    from bzconf.state.stamp import Report
 
 UP_TO_DATE = "Everything is up to date."
 _COLOURS = {"error": 31, "warning": 33}
 
 
 def prepare() -> None:
-    """Make printing safe for any path in any locale."""
+    """Make printing safe for any path in any locale, and where a stream is closed."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

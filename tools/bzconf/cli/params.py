@@ -1,21 +1,21 @@
 """Option records as Click parameters, and the parameters that commands share."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from bzconf import workspace
 from bzconf.answers.option import Option, Raw
-from bzconf.errors import BzconfError
+from bzconf.base import paths
+from bzconf.base.errors import BzconfError
+from bzconf.cli.arguments import Arguments
 
 if TYPE_CHECKING:
     from bzconf.answers.resolve import Inputs
 
 _PREFIX = "option_"
-_ARGUMENTS = "bzconf.arguments"
 
 workspace_option = click.option(
     "--workspace", metavar="DIR", expose_value=False, help="Default: the enclosing workspace."
@@ -106,23 +106,13 @@ class WithOptions(click.Command):
         return [*ctx.meta[key], *super().get_params(ctx)]
 
 
-def remember(context: click.Context, arguments: Sequence[str]) -> None:
-    context.meta.setdefault(_ARGUMENTS, list(arguments))
-
-
-def arguments(context: click.Context) -> list[str]:
-    """The command line, up to any `--`."""
-    words: list[str] = context.meta.get(_ARGUMENTS, [])
-    return words[: words.index("--")] if "--" in words else words
-
-
-def stated_workspace(context: click.Context) -> str | None:
-    """Read ahead of Click, since the workspace decides which options there are."""
-    return workspace.split_off(arguments(context))[0] or os.environ.get("BZCONF_WORKSPACE")
+def arguments(context: click.Context) -> Arguments:
+    parsed: Arguments = context.obj
+    return parsed
 
 
 def find_workspace(context: click.Context) -> Path:
-    return workspace.locate(stated_workspace(context))
+    return paths.locate(arguments(context).workspace)
 
 
 def optional_workspace(context: click.Context) -> Path | None:

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from bzconf import upstream
+from bzconf.base.errors import Impossible
 from bzconf.cli import configure, output, params
-from bzconf.errors import Impossible
 
 
 def _params(name: str) -> list[click.Parameter]:

@@ -1,1 +1,1 @@
-"""A plan to text, and one all-or-nothing write."""
+"""A plan to the text of its files."""

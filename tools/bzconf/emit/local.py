@@ -1,23 +1,18 @@
 """The files under `.bzconf`, which hold facts of this machine, and the lines that import them."""
 
 import codecs
-import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from bzconf.emit.files import File, Files, current
-from bzconf.emit.render import render
-from bzconf.errors import Impossible
-from bzconf.plan import execution
-from bzconf.plan.assemble import Plan
-from bzconf.plan.records import Line
-from bzconf.project.modules import Modules
-from bzconf.rcfile.reader import RcFiles
-from bzconf.workspace import CREDENTIAL_HELPER, LATE_RC, RC
-
-_NO_TRAVERSAL = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN"
+from bzconf.base.errors import Impossible
+from bzconf.base.paths import LATE_RC, PROVED_FLAGS, RC
+from bzconf.base.render import render
+from bzconf.engine.plan import Plan
+from bzconf.engine.records import Line
+from bzconf.state.cache import digest
+from bzconf.state.files import File, Files, current
+from bzconf.workspace.rc.reader import RcFiles
 
 
 def rc_text(lines: Sequence[Line], command: str = "bzconf", *, for_query: bool = False) -> str:
@@ -27,34 +22,27 @@ def rc_text(lines: Sequence[Line], command: str = "bzconf", *, for_query: bool =
             f"{word!a} has a line break, which an rc file cannot hold.",
             "rename the folder, or correct the variable.",
         )
-    return render("bazelrc", lines=lines, command=command, for_query=for_query)
+    return render("emit/templates/bazelrc", lines=lines, command=command, for_query=for_query)
 
 
-def support_files(plan: Plan, modules: Modules) -> Files:
+def support_files(plan: Plan) -> Files:
     """What the rc file points to."""
     files: Files = {}
-    for package in plan.packages:
-        repos = {name: modules.repo(name) for name in ("platforms", "rules_cc")}
-        build = render(f"machine/{package.template}", **package.context, **repos)
-        files |= {f"{package.folder}/{name}": File(link=to) for name, to in package.links.items()}
-        folders = {os.path.dirname(f"{package.folder}/{name}") for name in package.links}
-        files |= {f"{folder}/{_NO_TRAVERSAL}": File() for folder in sorted(folders)}
-        for name, argv in package.scripts.items():
-            files[f"{package.folder}/{name}"] = File.of(render("machine/script", argv=argv), 0o755)
-        files[f"{package.folder}/BUILD"] = File.of(build)
-    if credentials := execution.credentials(plan.request):
-        answers = {
-            host: json.dumps({"headers": {"Authorization": [header]}})
-            for host, header in credentials.items()
-        }
-        files[CREDENTIAL_HELPER] = File.of(render("credential-helper", answers=answers), 0o700)
+    for package in plan.selection.packages:
+        files |= package.files(plan.request.modules.repos)
+    for choice in plan.selection.choices.values():
+        files |= choice.files(plan.selection)
     return files
 
 
-def rc_files(plan: Plan, workspace: Path) -> Files:
-    files = {RC: File.of(rc_text(plan.lines, for_query=True))}
-    if plan.late_lines is not None or (workspace / LATE_RC).exists():
-        files = {LATE_RC: File.of(rc_text(plan.late_lines or ())), **files}
+def rc_files(plan: Plan) -> Files:
+    files: Files = {}
+    if plan.needs_late_import or (plan.request.workspace / LATE_RC).exists():
+        files[LATE_RC] = File.of(rc_text([line for line in plan.lines if line.late]))
+    # A digest, since the project's flags may hold a credential. It makes a change to them stale.
+    theirs = [flag.words for flag in plan.flags.applied if flag.line.number]
+    files[PROVED_FLAGS] = File.of(f"{digest(theirs)}\n")
+    files[RC] = File.of(rc_text([line for line in plan.lines if not line.late], for_query=True))
     return files
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
-from bzconf.emit.files import File, Files, current
-from bzconf.emit.render import starlark
-from bzconf.errors import BzconfError, Impossible, Malformed, suggest
-from bzconf.project.model import Template
-from bzconf.textfile import MEGABYTE, read_text
-from bzconf.workspace import LOCAL, PACKAGE
+from bzconf.base.errors import BzconfError, Impossible, Malformed, suggest
+from bzconf.base.paths import LOCAL, PACKAGE
+from bzconf.base.render import starlark
+from bzconf.base.textfile import MEGABYTE, read_text
+from bzconf.state.files import File, Files, current
+from bzconf.workspace.project.model import Template
 
 _LARGEST_OUTPUT = 16 * MEGABYTE
 
@@ -108,5 +108,5 @@ def _explained(
         groups = [variables, *(value for value in variables.values() if isinstance(value, dict))]
         fix = suggest(quoted[-1], {name for group in groups for name in group})
         if quoted[0] == "None":
-            fix = "test the value first: `cuda` is none where CUDA is off."
+            fix = "test the value first: it is none where its feature is off."
     return Malformed(f"{place}: {message}.", fix)

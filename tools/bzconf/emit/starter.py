@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from bzconf.emit.files import File, Files, current
-from bzconf.emit.render import render
-from bzconf.model.version import Version
-from bzconf.project import modules
-from bzconf.workspace import LOCAL, MARKERS, PROJECT_FILE
+from bzconf.base.paths import LOCAL, MARKERS, PROJECT_FILE
+from bzconf.base.render import render
+from bzconf.base.version import Version
+from bzconf.state.files import File, Files, current
+from bzconf.workspace import modules
 
 
 def files(folder: Path, bazel: Version | None) -> Files:
@@ -25,7 +25,10 @@ def files(folder: Path, bazel: Version | None) -> Files:
     }
     if not sources - {".bazelversion", PROJECT_FILE}:
         wanted |= {"BUILD": "BUILD", "hello.cc": "hello.cc", ".gitignore": "gitignore"}
-    added = {name: File.of(render(f"starter/{template}")) for name, template in wanted.items()}
+    added = {
+        name: File.of(render(f"emit/templates/starter/{template}"))
+        for name, template in wanted.items()
+    }
     if is_new and bazel and bazel.major < 7:
         added["WORKSPACE"] = File()
     added = {name: file for name, file in added.items() if not os.path.lexists(folder / name)}

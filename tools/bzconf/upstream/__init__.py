@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bzconf.workspace import LOCAL, RC
+from bzconf.base.paths import LOCAL, RC
 
 if TYPE_CHECKING:
     from bzconf.upstream.script import Script

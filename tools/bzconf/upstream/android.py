@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from bzconf.errors import Impossible
-from bzconf.model.version import Version
-from bzconf.textfile import read_system_file
+from bzconf.base.errors import Impossible
+from bzconf.base.textfile import read_system_file
+from bzconf.base.version import Version
 from bzconf.upstream.script import Draft, option
 
 OPTIONS = (
@@ -107,7 +107,7 @@ def _installed(draft: Draft, name: str, folder: Path) -> str:
     wanted = draft.text(name) or "".join(present[-1:])
     if wanted not in present:
         raise Impossible(
-            f"{folder} has no {wanted or 'version'}{draft.credit(name)}.",
+            f"{folder} has no {wanted or 'version'}{draft.source_note(name)}.",
             f"install it{', or choose from ' * bool(present)}{', '.join(present)}.",
             option=name,
         )

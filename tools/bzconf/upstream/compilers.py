@@ -4,16 +4,21 @@ import dataclasses
 import os
 from collections.abc import Sequence
 
-from bzconf.answers import builtin
-from bzconf.answers.sheet import Answer, Origin, Sheet
-from bzconf.errors import Impossible
-from bzconf.model.cpu import X86_FEATURES
-from bzconf.model.tools import Compiler
-from bzconf.model.version import Version
-from bzconf.plan import cpu, cpu_flags
-from bzconf.plan.records import BuildFlags, each
-from bzconf.plan.request import Request
-from bzconf.solve import search
+from bzconf.answers.answers import Answer, Origin
+from bzconf.base.errors import Impossible
+from bzconf.base.triple import Triple
+from bzconf.base.version import Version
+from bzconf.engine import search
+from bzconf.engine.records import each
+from bzconf.engine.request import Request
+from bzconf.features.compiler.declaration import tidy_compiler
+from bzconf.features.cpu import spelling
+from bzconf.features.cpu import target as targets
+from bzconf.machine.cpu import X86_FEATURES
+from bzconf.toolchain import sources
+from bzconf.toolchain.compiler import Compiler
+from bzconf.toolchain.program import Program
+from bzconf.toolchain.toolchain import Toolchain
 from bzconf.upstream.script import Draft, option
 
 HERMETIC_CLANG = 18  # The version that XLA's and JAX's scripts take rules_ml_toolchain's for.
@@ -21,25 +26,23 @@ CLANG_PATH = option(
     "clang-path",
     "string",
     "A local clang.",
-    tidy=builtin.tidy_compiler,
+    tidy=tidy_compiler,
     default_help="the hermetic one, where there is one",
 )
 
 
-def _as_our_request(draft: Draft, **answers: Answer) -> Request:
+def _as_our_request(draft: Draft, name: str, answer: Answer) -> Request:
     """The same machine, asked in bzconf's own terms."""
-    answers["cuda"] = Answer(False, Origin.FLAG, "")
-    sheet = Sheet({option.name: option for option in builtin.OPTIONS}, answers)
-    return Request(sheet, draft.request.facts)
+    return dataclasses.replace(draft.plain, answers=draft.plain.answers.having(name, answer))
 
 
 def local(draft: Draft, name: str, family: str) -> Compiler:
     """The compiler that the option `name` states, or else the best of its family that works."""
-    stated = draft.request.sheet[name]
+    stated = draft.request.answers[name]
     answer = stated if stated.value else Answer(family, Origin.DEFAULT, "")
-    request = _as_our_request(draft, cc=answer, cpu=Answer("baseline", Origin.FLAG, ""))
+    request = _as_our_request(draft, "cc", answer)
     try:
-        compiler = search.try_default(request, draft.prober, draft.prover).compiler
+        compiler = search.try_default(request).compiler
     except Impossible as refusal:
         raise Impossible(
             refusal.cause,
@@ -49,7 +52,7 @@ def local(draft: Draft, name: str, family: str) -> Compiler:
         ) from None
     if compiler.family != family:
         raise Impossible(
-            f"{compiler}{draft.credit(name)} is not {family}.",
+            f"{compiler}{draft.source_note(name)} is not {family}.",
             f"correct {draft.how(name)}.",
             option=name,
         )
@@ -61,8 +64,7 @@ def local(draft: Draft, name: str, family: str) -> Compiler:
 
 def prove_flags(draft: Draft, name: str, flags: Sequence[str], compiler: Compiler | None) -> None:
     """With no `compiler`, Bazel downloads a clang; then any compiler here may vouch for a flag."""
-    facts = draft.request.facts
-    native = [c for c in facts.compilers if c.cpu_family == facts.machine.cpu.family]
+    native = [found for found in draft.plain.compilers.working() if not found.cross]
     judges = (
         [compiler]
         if compiler
@@ -76,13 +78,16 @@ def prove_flags(draft: Draft, name: str, flags: Sequence[str], compiler: Compile
         draft.warnings.append(f"there is no compiler here to prove {' '.join(flags)}.")
         return
     verdicts = []
+    program = Program(sources.quiet("main.cc", sources.CXX), tuple(flags), link=False)
     for judge in judges:
-        verdicts.append(draft.prover.variant(judge, BuildFlags(tuple(flags)), None, link=False))
+        verdicts.append(
+            draft.plain.provers.prove(Toolchain(judge), draft.plain.given, (), [program])[0]
+        )
         if verdicts[-1].ok:
             return
     culprit = next((flag for flag in flags if flag in verdicts[0].message), " ".join(flags))
     raise Impossible(
-        f"{judges[0]} cannot compile with {culprit}{draft.credit(name)}.",
+        f"{judges[0]} cannot compile with {culprit}{draft.source_note(name)}.",
         f"correct {draft.how(name)}.",
         details=[verdicts[0].message],
         option=name,
@@ -93,7 +98,7 @@ def add_cpu(draft: Draft, compiler: Compiler | None) -> None:
     """`--cpu`, which the originals do not have."""
     if not draft.text("cpu"):
         return
-    target = cpu.choose(_as_our_request(draft, cpu=draft.request.sheet["cpu"]))
+    target = targets.choose(_as_our_request(draft, "cpu", draft.request.answers["cpu"]))
     if target.family != draft.machine.cpu.family:
         raise Impossible(
             f"--cpu {target.name} needs a cross build, which this project sets up in its own way.",
@@ -102,10 +107,10 @@ def add_cpu(draft: Draft, compiler: Compiler | None) -> None:
         )
     known = frozenset(feature.option for feature in X86_FEATURES.values())
     hermetic = Compiler(
-        "", "clang", Version((HERMETIC_CLANG,)), target.family, known_features=known
+        "", "clang", Version((HERMETIC_CLANG,)), Triple.of(target.family), known_features=known
     )
-    flags = cpu_flags.spell(target, compiler or hermetic).flags
+    flags = spelling.spell(target, compiler or hermetic).flags
     prove_flags(draft, "cpu", flags, compiler)
     draft.add("cpu", f"Binaries need {target.needs}.", *each("copt", flags))
-    if lack := cpu.lacks(draft.machine, target):
+    if lack := targets.lacks(draft.machine, target):
         draft.warnings.append(f"binaries for {target.name} will not run on this machine: {lack}.")

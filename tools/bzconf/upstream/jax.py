@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from bzconf.errors import Impossible, Malformed, suggest
-from bzconf.model.tools import Compiler
-from bzconf.plan.records import BuildFlags, each
-from bzconf.rcfile import effective, reader
+from bzconf.base.errors import Impossible, Malformed, suggest
+from bzconf.engine.records import each
+from bzconf.toolchain.compiler import Compiler
 from bzconf.upstream import compilers, hermetic_cuda, rocm
 from bzconf.upstream.script import CPU, Draft, Script, option
+from bzconf.workspace.rc import effective, reader
 
 _PLATFORMS = ("cuda", "rocm", "oneapi")
 _WHEELS = (
@@ -174,8 +174,8 @@ def _clang(draft: Draft, *, cuda: bool) -> Compiler | None:
 
 
 def _cpu(draft: Draft, clang: Compiler | None) -> None:
-    sheet = draft.request.sheet
-    if sheet.stated("cpu") and sheet["cpu"].origin <= sheet["target-cpu-features"].origin:
+    answers = draft.request.answers
+    if answers.stated("cpu") and answers["cpu"].origin <= answers["target-cpu-features"].origin:
         compilers.add_cpu(draft, clang)
     elif draft.text("target-cpu-features") == "native":
         draft.add("target-cpu-features", "Use all that this CPU has.", "--config=native_arch_posix")
@@ -191,7 +191,8 @@ def _cuda(draft: Draft, clang: Compiler | None) -> None:
         f"--config=build_cuda_with_{'clang' if draft.value('build-cuda-with-clang') else 'nvcc'}"
     ]
     draft.add("wheels", "Build for NVIDIA GPUs.", *flags)
-    hermetic_cuda.add(draft, detect=False, series=major)
+    compiles_cuda = clang if draft.value("build-cuda-with-clang") else None
+    hermetic_cuda.add(draft, detect=False, series=major, clang=compiles_cuda)
 
 
 def _rocm(draft: Draft, clang: Compiler | None) -> None:
@@ -210,13 +211,15 @@ def _oneapi(draft: Draft, _clang: Compiler | None) -> None:
 def _bazel_options(draft: Draft, clang: Compiler | None) -> None:
     """Each is rc-file text, as in the original: it may hold quotes, or several flags."""
     draft.value("bazel-options")
-    texts = draft.request.sheet.words("bazel-options")
+    texts = draft.request.answers.words("bazel-options")
     lines = [line for text in texts for line in reader.parse(f"build {text}", "")]
-    flags = [flag for line in lines for flag in effective.joined(line)]
+    given = effective.flags_in(lines)
+    flags = [word for flag in given for word in flag.words]
     if any("HERMETIC_PYTHON_VERSION=" in flag for flag in flags):
         raise Malformed("--bazel_options sets HERMETIC_PYTHON_VERSION.", "use --python_version.")
     if not draft.text("target-cpu"):
-        compilers.prove_flags(draft, "bazel-options", BuildFlags.of(flags).copts, clang)
+        copts = [flag.value for flag in given if flag.name == "copt"]
+        compilers.prove_flags(draft, "bazel-options", copts, clang)
     draft.add("bazel-options", "More options, which override those above.", *flags)
 
 

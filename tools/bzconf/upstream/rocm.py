@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from bzconf.errors import Malformed
-from bzconf.probe import rocm
+from bzconf.base.errors import Malformed
+from bzconf.upstream import amd_gpus
 from bzconf.upstream.script import Draft, option
 
 _VARIABLE = "TF_ROCM_AMDGPU_TARGETS"
@@ -41,14 +41,14 @@ OPTIONS = (
 
 def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> None:
     """`path_as` and `targets_as` name the Bazel flag that carries each variable."""
-    host = draft.prober.host
-    path = draft.path("rocm-path") or rocm.root(host)
+    host = draft.host
+    path = draft.path("rocm-path") or amd_gpus.root(host)
     if path:
         draft.settle("rocm-path", path)
         draft.add("rocm-path", "Where ROCm is.", f"--{path_as}=ROCM_PATH={path}")
     targets = draft.text("rocm-amdgpu-targets")
     if not targets:
-        found, problem = rocm.targets(host, path)
+        found, problem = amd_gpus.targets(host, path)
         targets = ",".join(found) or fallback
         if not found:
             why = f" ({problem})" if problem else ""

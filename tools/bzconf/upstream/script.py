@@ -6,27 +6,25 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf import process
-from bzconf.answers import builtin
 from bzconf.answers.option import Option, Value, show
-from bzconf.emit.files import Files
-from bzconf.errors import Impossible
-from bzconf.plan.records import Decision, Line
-from bzconf.plan.request import Request
-from bzconf.probe.prober import Prober
-from bzconf.prove.prover import Prover
+from bzconf.base import process
+from bzconf.base.errors import Impossible
+from bzconf.engine.records import Decision, Line
+from bzconf.engine.request import Request
+from bzconf.features.cpu import declaration
+from bzconf.state.files import Files
 
-CPU = builtin.CPU._replace(default_help="as the original script", question="")
+CPU = declaration.CPU._replace(default_help="as the original script", question="")
 
 
 class Draft:
     """Gathers the lines of one run, and notes which answers had a bearing on them."""
 
-    def __init__(self, request: Request, prober: Prober, prover: Prover) -> None:
+    def __init__(self, request: Request, plain: Request) -> None:
         self.request = request
-        self.prober = prober
-        self.prover = prover
-        self.env = prober.host.env
+        self.plain = plain  # The same machine in bzconf's own terms, with none of the project's.
+        self.host = request.host
+        self.env = request.host.env
         self.machine = request.facts.machine
         self.lines: list[Line] = []
         self.files: Files = {}
@@ -35,7 +33,7 @@ class Draft:
         self.values: dict[str, Value] = {}
 
     def value(self, name: str) -> Value:
-        value = self.request.sheet[name].value
+        value = self.request.answers[name].value
         self.settle(name, value)
         return value
 
@@ -46,14 +44,14 @@ class Draft:
         """Record what an option came to, whether it was stated or detected."""
         self.values[name] = value
         shown = "none" if value is None else show(value)
-        self.decisions[name] = Decision(name, shown, self.request.sheet[name].source, remarks)
+        self.decisions[name] = Decision(name, shown, self.request.answers[name].source, remarks)
 
-    def credit(self, name: str) -> str:
-        return self.request.sheet.credit(name)
+    def source_note(self, name: str) -> str:
+        return self.request.answers.source_note(name)
 
     def how(self, name: str) -> str:
         """The flag and the variable by which a user would set an option."""
-        option = self.request.sheet.options[name]
+        option = self.request.answers.options[name]
         return " or ".join([*option.own_variables[:1], option.flag])
 
     def add(self, topic: str, reason: str, *flags: str, on: str = "build") -> None:
@@ -69,7 +67,7 @@ class Draft:
             if not os.path.exists(Path(path, entry)):
                 problem = f"has no {entry}" if entry else "does not exist"
                 raise Impossible(
-                    f"{path}{self.credit(name)} {problem}.",
+                    f"{path}{self.source_note(name)} {problem}.",
                     f"correct {self.how(name)}.",
                     option=name,
                 )
@@ -78,10 +76,10 @@ class Draft:
     def python(self, name: str | None = None) -> str:
         """The stated Python, or else PATH's: bzconf's own may be in a private environment."""
         stated = self.text(name) if name else ""
-        path = self.prober.host.which(stated or "python3") or (None if stated else sys.executable)
+        path = self.host.which(stated or "python3") or (None if stated else sys.executable)
         if not path:
             raise Impossible(
-                f"the Python {stated}{self.credit(name or '')} is no program.",
+                f"the Python {stated}{self.source_note(name or '')} is no program.",
                 f"correct {self.how(name or '')}.",
                 option=name,
             )

@@ -2,29 +2,32 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from bzconf import configure, summary, upstream
-from bzconf.answers import resolve, saved
+from bzconf import features, upstream
+from bzconf.answers import resolve
+from bzconf.answers.answers import Answer, Answers, Origin
 from bzconf.answers.asker import Asker
 from bzconf.answers.option import Option
 from bzconf.answers.resolve import Inputs, Preset
-from bzconf.answers.sheet import Answer, Origin, Sheet
-from bzconf.emit import files, local, transaction
-from bzconf.emit.files import File, Files
-from bzconf.errors import BzconfError, Impossible
-from bzconf.plan.assemble import as_rc_lines
-from bzconf.plan.records import Decision, Line
-from bzconf.plan.request import Request
-from bzconf.probe.host import Host
-from bzconf.probe.prober import Prober
-from bzconf.rcfile import lint, reader
-from bzconf.rcfile.lint import Finding
-from bzconf.stamp import Report
+from bzconf.base.errors import BzconfError, Finding, Impossible
+from bzconf.commands import configure, stages, summary
+from bzconf.emit import local
+from bzconf.engine.detector import Detector
+from bzconf.engine.records import Decision, Line, Row
+from bzconf.engine.request import Request
+from bzconf.machine.host import Host
+from bzconf.state import files, saved, transaction
+from bzconf.state.files import File, Files
+from bzconf.state.stamp import Report
 from bzconf.upstream.script import Draft, Script
+from bzconf.workspace.modules import Modules
+from bzconf.workspace.rc import effective, lint, reader
+from bzconf.workspace.rc.reader import RcFiles
 
 
-class Result(NamedTuple):
+class StandInOutcome(NamedTuple):
     script: Script
     lines: list[Line]
     decisions: list[Decision]
@@ -39,7 +42,7 @@ class Result(NamedTuple):
         shown = [f"{d.name}={d.value}" for d in self.decisions if d.value not in ("none", "no", "")]
         warnings = [*self.warnings, *map(str, self.problems)]
         data = {"file": self.script.rc_file, "options": self.values}
-        return Report(list(summary.rows("Options", shown)), warnings, data, self.script.next_step)
+        return Report(summary.lines([Row("Options", shown)]), warnings, data, self.script.next_step)
 
     def findings(self, inputs: Inputs) -> Iterator[Finding]:
         if stale := files.changed(inputs.workspace, self.configuration):
@@ -50,42 +53,60 @@ class Result(NamedTuple):
         yield from self.problems
 
 
-def preview(script: Script, inputs: Inputs, asker: Asker | None = None) -> Result:
+def preview(script: Script, inputs: Inputs, asker: Asker | None = None) -> StandInOutcome:
     return _run(script, inputs, configure.cached_host(inputs), asker)
 
 
-def write(script: Script, inputs: Inputs, asker: Asker | None) -> tuple[Result, list[str]]:
-    with configure.proving(inputs) as host:
+def write(script: Script, inputs: Inputs, asker: Asker | None) -> tuple[StandInOutcome, list[str]]:
+    with configure.proving(inputs) as (host, _):
         result = _run(script, inputs, host, asker)
         stale = files.changed(inputs.workspace, result.configuration | result.memory)
         transaction.commit(inputs.workspace, stale)
     return result, list(stale)
 
 
-def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Result:
+def _plain_request(detector: Detector, workspace: Path) -> Request:
+    """For choosing compilers and CPU flags. The project's toolchain is too large to prove."""
+    stated = {"cpu": "baseline", "proof": "direct"}
+    answers = Answers(
+        {option.key: option for option in features.builtins().options},
+        {name: Answer(value, Origin.FLAG, "") for name, value in stated.items()},
+    )
+    chosen = features.load("compiler", "cpu")
+    return stages.make_request(chosen, answers, detector, workspace, RcFiles(), Modules())
+
+
+def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> StandInOutcome:
     workspace, answers_file = inputs.workspace, upstream.answers_file(script.name)
     if host.os == "windows":
         raise Impossible(
             f"`bzconf {script.name}` does not support Windows.", "use the project's own script."
         )
-    before = saved.read(workspace, answers_file, script.options, fresh=inputs.fresh)
+    before = saved.read(
+        workspace, answers_file, [option.name for option in script.options], fresh=inputs.fresh
+    )
     before = resolve.forget(before, inputs.unset, script.options)
-    sheet = resolve.resolve(script.options, inputs, before, Preset({}), {})
-    prober = Prober(host, workspace)
-    rc = reader.read(workspace, inputs.env.get("HOME"), (script.rc_file,))
-    request = Request(sheet, prober.facts(toolkits=False), rc=rc)
-    prover = configure.make_prover(host, request)
+    answers = resolve.resolve(script.options, inputs, before, Preset({}), {})
+    detector = Detector(host, workspace, features.hardware())
+    plain = _plain_request(detector, workspace)
+    rc = reader.read(workspace, host, plain.facts.bazel, (script.rc_file,))
 
-    def start(answers: Sheet) -> Draft:
-        return Draft(dataclasses.replace(request, sheet=answers), prober, prover)
+    def start(given: Answers) -> Draft:
+        return Draft(dataclasses.replace(plain, answers=given, rc=rc), plain)
 
     if asker:
         for option in script.options:
-            sheet = _ask(script, option, sheet, start, asker, inputs)
-    script.write(draft := start(sheet))
+            answers = _ask(script, option, answers, start, asker, inputs)
+    script.write(draft := start(answers))
 
-    lines = rc.around({script.rc_file: as_rc_lines(draft.lines, script.rc_file)})
-    problems = lint.findings(lines, script.rc_file, host.os, everywhere=False)
+    ours = [line.as_rc_line(script.rc_file) for line in draft.lines]
+    written = effective.flags_in(rc.around({script.rc_file: ours}))
+    applied = effective.expand(written, "test", host.os)
+    problems = [
+        *lint.overridden(written, script.rc_file, host.os),
+        *lint.undefined_configs([flag for flag in written if not flag.line.config], written),
+        *lint.native_in_shared_cache(applied),
+    ]
     if not rc.imports(script.rc_file):
         problems = [
             Finding(
@@ -94,18 +115,18 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Res
             )
         ]
     unused = [
-        f"{name}{sheet.credit(name)} is not used in this configuration."
-        for name in sheet.options
-        if name not in draft.decisions and sheet[name].origin <= Origin.VARIABLE
+        f"{name}{answers.source_note(name)} is not used in this configuration."
+        for name in answers.options
+        if name not in draft.decisions and answers[name].origin <= Origin.VARIABLE
     ]
     text = local.rc_text(draft.lines, f"bzconf {script.name}")
-    return Result(
+    return StandInOutcome(
         script,
         draft.lines,
         list(draft.decisions.values()),
         {**draft.files, script.rc_file: File.of(text)},
-        {answers_file: File.of(resolve.to_save(sheet, before, workspace).text(), 0o600)},
-        [*(lost.message for lost in sheet.lost), *unused, *draft.warnings],
+        {answers_file: File.of(resolve.to_save(answers, before, workspace).text(), 0o600)},
+        [*(lost.message for lost in answers.lost), *unused, *rc.warnings, *draft.warnings],
         problems,
         {name.replace("-", "_"): value for name, value in draft.values.items()},
     )
@@ -114,14 +135,14 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Res
 def _ask(
     script: Script,
     option: Option,
-    sheet: Sheet,
-    start: Callable[[Sheet], Draft],
+    answers: Answers,
+    start: Callable[[Answers], Draft],
     asker: Asker,
     inputs: Inputs,
-) -> Sheet:
+) -> Answers:
     """Ask about an option that this run was not given, if the answers so far make it matter."""
 
-    def attempt(answers: Sheet) -> tuple[Draft, BzconfError | None]:
+    def attempt(answers: Answers) -> tuple[Draft, BzconfError | None]:
         draft = start(answers)
         try:
             script.write(draft)
@@ -130,18 +151,20 @@ def _ask(
         return draft, None
 
     def accept(reply: str) -> None:
-        nonlocal sheet
+        nonlocal answers
         answer = (
             Answer(option.parse(reply, inputs.cwd), Origin.FLAG, "your answer") if reply else None
         )
-        trial = sheet.having(option.name, answer) if answer else sheet
+        trial = answers.having(option.name, answer) if answer else answers
         error = attempt(trial)[1]
         if error and error.option == option.name:
             raise error
-        sheet = trial
+        answers = trial
 
-    if option.question and sheet[option.name].origin >= Origin.SAVED:
-        draft, error = attempt(sheet)
-        if option.name in draft.values or (error and (not option.when or sheet[option.when].value)):
-            asker.ask(option, draft.values.get(option.name, sheet[option.name].value), accept)
-    return sheet
+    if option.question and answers[option.name].origin >= Origin.SAVED:
+        draft, error = attempt(answers)
+        if option.name in draft.values or (
+            error and (not option.when or answers[option.when].value)
+        ):
+            asker.ask(option, draft.values.get(option.name, answers[option.name].value), accept)
+    return answers

@@ -3,11 +3,11 @@
 import os
 import re
 
-from bzconf.answers.builtin import tidy_compiler
-from bzconf.emit.files import File
-from bzconf.errors import Impossible
-from bzconf.model.tools import Compiler
-from bzconf.plan.records import each
+from bzconf.base.errors import Impossible
+from bzconf.engine.records import each
+from bzconf.features.compiler.declaration import tidy_compiler
+from bzconf.state.files import File
+from bzconf.toolchain.compiler import Compiler
 from bzconf.upstream import android, compilers, hermetic_cuda, rocm
 from bzconf.upstream.script import CPU, Draft, Script, option
 
@@ -208,7 +208,7 @@ def _python(draft: Draft) -> None:
 
 def _cuda(draft: Draft) -> Compiler:
     if draft.value("cuda-clang"):
-        stated = draft.request.sheet.stated
+        stated = draft.request.answers.stated
         name = (
             "clang-path"
             if stated("clang-path") and not stated("clang-cuda-path")
@@ -220,7 +220,7 @@ def _cuda(draft: Draft) -> Compiler:
         compiler = compilers.local(draft, "gcc-path", "gcc")
         flags = ("--config=cuda", f"--action_env=GCC_HOST_COMPILER_PATH={compiler.path}")
     draft.add("cuda", f"Build for NVIDIA GPUs, with {compiler}.", *flags)
-    hermetic_cuda.add(draft, detect=True)
+    hermetic_cuda.add(draft, detect=True, clang=compiler if compiler.family == "clang" else None)
     return compiler
 
 
@@ -229,7 +229,7 @@ def _host_compiler(draft: Draft) -> Compiler | None:
         return None
     if not draft.value("clang"):
         compiler = compilers.local(draft, "gcc-path", "gcc")
-        if draft.request.sheet.stated("gcc-path"):
+        if draft.request.answers.stated("gcc-path"):
             draft.add("gcc-path", f"Compile with {compiler}.", f"--repo_env=CC={compiler.path}")
         return compiler
     try:

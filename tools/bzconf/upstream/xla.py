@@ -1,9 +1,10 @@
 """XLA's `build_tools/configure/configure.py`."""
 
-from bzconf.answers.builtin import tidy_compiler
-from bzconf.errors import Impossible
-from bzconf.model.tools import Compiler
-from bzconf.plan.records import each
+from bzconf.base.errors import Impossible
+from bzconf.engine.records import each
+from bzconf.features.compiler.declaration import tidy_compiler
+from bzconf.features.cuda.hardware import gpus_of
+from bzconf.toolchain.compiler import Compiler
 from bzconf.upstream import compilers, hermetic_cuda, rocm
 from bzconf.upstream.script import CPU, Draft, Script, option
 
@@ -71,7 +72,9 @@ _SKIPPED_TAGS = {
 
 
 def _write(draft: Draft) -> None:
-    backend = draft.text("backend") or ("cuda" if draft.machine.gpus.devices else "cpu")
+    backend = draft.text("backend") or ("cuda" if gpus_of(draft.machine).devices else "cpu")
+    if not draft.text("backend") and (problem := gpus_of(draft.machine).problem):
+        draft.warnings.append(f"{problem.rstrip('.')}.")
     system = draft.text("os") or draft.machine.os.replace("macos", "darwin")
     draft.settle("backend", backend)
     draft.settle("os", system)
@@ -127,7 +130,7 @@ def _host_compiler(draft: Draft, *, hermetic: bool) -> Compiler | None:
             f"--action_env=CLANG_COMPILER_PATH={clang.path}",
             *each("repo_env", [f"CC={clang.path}", f"BAZEL_COMPILER={clang.path}"]),
         )
-    if linker := draft.path("lld-path") or (clang and draft.prober.host.which("ld.lld")):
+    if linker := draft.path("lld-path") or (clang and draft.host.which("ld.lld")):
         draft.settle("lld-path", linker)
         draft.add("lld-path", "Link with lld.", f"--linkopt=--ld-path={linker}")
     return clang
@@ -154,7 +157,7 @@ def _cuda(draft: Draft, compiler: Compiler | None) -> None:
     draft.add("backend", "Build for NVIDIA GPUs.", *flags)
     if not draft.value("nccl"):
         draft.add("nccl", "Leave NCCL out.", "--config=nonccl")
-    hermetic_cuda.add(draft, detect=True, needed=True)
+    hermetic_cuda.add(draft, detect=True, needed=True, clang=compiler if with_clang else None)
 
 
 def _rocm(draft: Draft, compiler: Compiler | None) -> None:

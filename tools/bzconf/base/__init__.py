@@ -1,0 +1,1 @@
+"""Errors, processes, versions, target triples and text. It knows nothing of the rest."""

@@ -1,0 +1,43 @@
+"""Where a Bazel workspace is, and the files that bzconf keeps in it."""
+
+import os
+from pathlib import Path
+
+from bzconf.base.errors import Malformed
+
+PROJECT_FILE = "bzconf.yaml"
+PACKAGE = "third_party/bzconf"
+LOCAL = ".bzconf"
+RC = f"{LOCAL}/bazelrc"
+LATE_RC = f"{LOCAL}/late.bazelrc"
+ANSWERS = f"{LOCAL}/answers.yaml"
+LAST_RUN = f"{LOCAL}/last-run.json"
+LOG = f"{LOCAL}/config.log"
+CACHE = f"{LOCAL}/cache"
+STAMP = f"{LOCAL}/stamp"
+JOURNAL = f"{LOCAL}/journal"
+PROVED_FLAGS = f"{LOCAL}/proved-flags"
+CREDENTIAL_HELPER = f"{LOCAL}/credential-helper"
+
+WORKSPACE_FILES = ("WORKSPACE.bazel", "WORKSPACE")
+MARKERS = ("MODULE.bazel", "REPO.bazel", *WORKSPACE_FILES)
+
+
+def enclosing(start: Path) -> Path | None:
+    folders = (start, *start.parents)
+    return next((f for f in folders if any(os.path.isfile(f / name) for name in MARKERS)), None)
+
+
+def locate(stated: str | None) -> Path:
+    """The workspace that `--workspace` names, or else the one around the current folder."""
+    start = Path(os.path.realpath(os.path.expanduser(stated or ".")))
+    if not os.path.isdir(start):
+        raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
+    found = enclosing(start)
+    if not found or (stated and found != start):
+        raise Malformed(
+            f"{start} is not {'' if stated else 'in '}a Bazel workspace: "
+            "it has no MODULE.bazel or WORKSPACE.",
+            "pass --workspace with the workspace's top folder, or start one with `bzconf init`.",
+        )
+    return found

@@ -1,0 +1,191 @@
+"""The one place that runs a tool: with a time limit, bounded output and a log."""
+
+import contextlib
+import functools
+import logging
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+PROBE_SECONDS = 4.5
+ENDING_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
+_KEPT_BYTES = 256 * 1024  # Of each end of each stream.
+_LOGGED_CHARACTERS = 4000
+
+# What tools say when the machine runs short of disk, memory, processes or open files.
+_SHORTAGE = re.compile(
+    "No space left on device|Disk quota exceeded|File size limit exceeded|File too large"
+    "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment|bad_alloc"
+    r"|Killed|signal 9\b|signal 25\b|CPU time limit exceeded|Too many open files"
+    "|Resource temporarily unavailable|gave no answer in"
+)
+_SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+log = logging.getLogger("bzconf")
+
+_running: set["subprocess.Popen[bytes]"] = set()
+_stopping = threading.Event()
+
+
+class Completed(NamedTuple):
+    """What a tool did. `code` is None if it ran past its time limit."""
+
+    code: int | None
+    stdout: str
+    stderr: str
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0
+
+    @property
+    def shortage(self) -> str | None:
+        """What the machine ran short of, if that is why the tool failed."""
+        if self.ok:
+            return None
+        for line in f"{self.stderr}\n{self.stdout}".splitlines():
+            if _SHORTAGE.search(line):
+                return line.strip()[:300]
+        for name in _SHORTAGE_SIGNALS:
+            if hasattr(signal, name) and self.code == -getattr(signal, name):
+                return f"a tool was ended by {name}"
+        return None
+
+    @property
+    def complaint(self) -> str:
+        """The one line of the output that best says what went wrong."""
+        lines = [line.strip() for line in f"{self.stderr}\n{self.stdout}".splitlines()]
+        lines = [line for line in lines if line]
+        marks = ("error", "fatal", "cannot find", "undefined reference", "no such file")
+        marked = (line for line in lines if any(mark in line.lower() for mark in marks))
+        line = next(marked, lines[0] if lines else f"exit status {self.code}, with no message")
+        return "".join(c for c in line[:300] if c.isprintable())
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    timeout: float = PROBE_SECONDS,
+    env: Mapping[str, str] | None = None,
+    cwd: str | os.PathLike[str] | None = None,
+) -> Completed:
+    """Run a tool with no input. A tool that is missing or hangs gives a failed Completed."""
+    if _stopping.is_set():
+        raise KeyboardInterrupt
+    try:
+        child = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            env={**(os.environ if env is None else env), "LC_ALL": "C"},
+            cwd=cwd,
+            start_new_session=True,
+        )
+    except OSError as error:
+        result = Completed(127, "", f"{argv[0]}: {error.strerror}")
+    else:
+        result = _finish(child, argv[0], timeout)
+    output = (result.stderr[:_LOGGED_CHARACTERS] + result.stdout[:_LOGGED_CHARACTERS]).rstrip()
+    log.info("$ %s\n%s\n[exit status %s]", shlex.join(argv), output, result.code)
+    return result
+
+
+def _finish(child: "subprocess.Popen[bytes]", name: str, timeout: float) -> Completed:
+    deadline = time.monotonic() + timeout
+    outputs = bytearray(), bytearray()
+    readers = [
+        threading.Thread(target=_drain, args=pair, daemon=True)
+        for pair in zip((child.stdout, child.stderr), outputs, strict=True)
+    ]
+    _running.add(child)
+    try:
+        for reader in readers:
+            reader.start()
+        for reader in readers:
+            reader.join(max(0, deadline - time.monotonic()))
+        code = child.wait(max(0, deadline - time.monotonic()))
+    except subprocess.TimeoutExpired:
+        return Completed(None, "", f"{name} gave no answer in {timeout:g} seconds")
+    finally:
+        _kill(child)
+        _running.discard(child)
+    stdout, stderr = (output.decode(errors="surrogateescape") for output in outputs)
+    return Completed(code, stdout, stderr)
+
+
+def _drain(stream: IO[bytes], kept: bytearray) -> None:
+    with stream:
+        while chunk := stream.read(65536):
+            kept += chunk
+            del kept[_KEPT_BYTES:-_KEPT_BYTES]
+
+
+def _kill(child: "subprocess.Popen[bytes]") -> None:
+    if child.poll() is None:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                child.kill()
+            else:
+                os.killpg(child.pid, signal.SIGKILL)
+
+
+def parallel(function: Callable[[_T], _R], items: Iterable[_T], workers: int = 32) -> list[_R]:
+    """`map` on threads, for work that waits on tools. Ctrl-C ends the tools at once."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            return list(pool.map(function, items))
+        except KeyboardInterrupt:
+            stop_all()
+            raise
+
+
+def start(function: Callable[..., object], *arguments: object) -> None:
+    """Call, in the background, a function that remembers its result for whoever asks later."""
+    _background().submit(function, *arguments)
+
+
+@functools.cache
+def _background() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(32)
+
+
+def once(function: Callable[..., _R]) -> Callable[..., _R]:
+    """Remember results by argument. Threads that ask at the same time share one call."""
+    remembered = functools.cache(function)
+    locks: dict[object, threading.Lock] = {}
+
+    def call(*arguments: object) -> _R:
+        with locks.setdefault(arguments, threading.Lock()):
+            return remembered(*arguments)
+
+    return call
+
+
+def stop_all() -> None:
+    """End every tool that is running, and start no more."""
+    _stopping.set()
+    for child in list(_running):
+        _kill(child)

@@ -1,0 +1,62 @@
+"""bzconf's own Jinja2 templates, and the filters that keep users' text as text in them."""
+
+import functools
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bzconf.base import rc_syntax
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+def starlark(value: object, indent: int = 4) -> str:
+    """A Starlark literal, laid out as buildifier would."""
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, Mapping):
+        brackets = "{}"
+        items = [f"{starlark(k)}: {starlark(v, indent + 4)}" for k, v in sorted(value.items())]
+    elif isinstance(value, list | tuple):
+        brackets, items = "[]", [starlark(item, indent + 4) for item in value]
+    else:
+        return str(value)
+    if len(items) > 1 or any("\n" in item for item in items):
+        body = "".join(f"\n{' ' * (indent + 4)}{item}," for item in items) + "\n" + " " * indent
+    else:
+        body = "".join(items)
+    return brackets[0] + body + brackets[1]
+
+
+def build_word(flag: str) -> str:
+    """A flag for `copts` or `linkopts`, which Bazel expands as Make and splits as a shell would."""
+    return shlex.quote(flag).replace("$", "$$")
+
+
+@functools.cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        starlark=starlark,
+        rc_word=rc_syntax.quote,
+        comment=rc_syntax.comment,
+        shell_word=shlex.quote,
+        build_word=build_word,
+    )
+    return environment
+
+
+def render(template: str, /, **context: object) -> str:
+    """`template` is a path within bzconf's own package, without its `.j2`."""
+    return _environment().get_template(f"{template}.j2").render(context)

@@ -1,0 +1,150 @@
+"""One run of the stages against a real workspace: its lock, cache, log and files."""
+
+import contextlib
+import io
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from bzconf import features
+from bzconf.answers.asker import Asker
+from bzconf.answers.resolve import Inputs
+from bzconf.base import process
+from bzconf.base.errors import BzconfError, redact
+from bzconf.base.paths import CACHE, LOG, STAMP
+from bzconf.commands import repeat, replay
+from bzconf.engine.detector import Detector
+from bzconf.machine.host import Host
+from bzconf.state import cache, files, stamp, transaction
+from bzconf.state.cache import Cache
+
+if TYPE_CHECKING:
+    from bzconf.commands.stages import Outcome
+
+
+class Written(NamedTuple):
+    outcome: "Outcome"
+    names: list[str]
+
+
+class Locked(NamedTuple):
+    host: Host
+    finished: list[str]  # The files of a killed run, which are now in place.
+
+
+def cached_host(inputs: Inputs) -> Host:
+    known = None if inputs.fresh else cache.load(str(inputs.workspace / CACHE))
+    return Host(inputs.env, Cache(known))
+
+
+def _run(inputs: Inputs, host: Host, asker: Asker | None) -> "Outcome":
+    detector = Detector(host, inputs.workspace, features.hardware())
+    detector.start()
+    from bzconf.commands import stages  # This takes about as long as the compilers do.
+
+    return stages.run(inputs, detector, asker)
+
+
+def preview(inputs: Inputs, asker: Asker | None = None) -> "Outcome":
+    """Work out the configuration, and write nothing."""
+    return _run(inputs, cached_host(inputs), asker)
+
+
+@contextlib.contextmanager
+def proving(inputs: Inputs) -> Iterator[Locked]:
+    """Hold the workspace's lock, and keep the log and the cache of what is run inside."""
+    workspace = inputs.workspace
+    with transaction.locked(workspace) as finished, _logged() as log:
+        host = cached_host(inputs)
+        try:
+            yield Locked(host, finished)
+        except BzconfError as error:
+            (workspace / CACHE).unlink(missing_ok=True)  # The next try must not trust a failure.
+            error.footer = "Nothing was changed."
+            if _write_log(workspace, log.getvalue()) and error.exit_code == 1:
+                error.footer += f" The compiler's output is in {LOG}."
+            raise
+        _write_log(workspace, log.getvalue())
+        cache.store(str(workspace / CACHE), host.cache.entries())
+
+
+@contextlib.contextmanager
+def _logged() -> Iterator[io.StringIO]:
+    text = io.StringIO()
+    handler = logging.StreamHandler(text)
+    handler.terminator = "\n\n"
+    process.log.setLevel(logging.INFO)
+    process.log.addHandler(handler)
+    try:
+        yield text
+    finally:
+        process.log.removeHandler(handler)
+
+
+def _write_log(workspace: Path, text: str) -> bool:
+    if text:
+        with contextlib.suppress(OSError):
+            (workspace / LOG).write_text(redact(text), encoding="utf-8", errors="backslashreplace")
+            return True
+    return False
+
+
+def configure(
+    inputs: Inputs, asker: Asker | None = None, words: Sequence[str] | None = None
+) -> Written:
+    """Configure the workspace. `words` are the arguments, by which a repeat is recognised."""
+    workspace = inputs.workspace
+    with proving(inputs) as (host, finished):
+        outcome = _run(inputs, host, asker)
+        wanted = outcome.configuration | outcome.memory
+        stale = files.changed(workspace, wanted)
+        transaction.commit(workspace, stale)
+        files.remove_leftovers(workspace, wanted)
+        # Our import has moved the lines of .bazelrc, so a warning that names one is outdated.
+        has_moved = ".bazelrc" in stale and ".bazelrc:" in "".join(outcome.warnings)
+        if host.cache.is_repeatable and not has_moved:
+            _stamp(inputs, outcome, words, [str(workspace / name) for name in wanted])
+        else:
+            (workspace / STAMP).unlink(missing_ok=True)
+    return Written(outcome, [*finished, *stale])
+
+
+def _stamp(
+    inputs: Inputs, outcome: "Outcome", words: Sequence[str] | None, ours: list[str]
+) -> None:
+    request = outcome.plan.request
+    commands: list[Sequence[str]] = [()] if outcome.repeats_unasked else []
+    if words is not None:
+        commands.append(words)
+    variables = {"BZCONF_*", *replay.steering_variables(), *request.host.cache.watched_variables}
+    variables.update(name for o in request.project.own_options for name in o.own_variables)
+    stamp.store(
+        inputs.workspace,
+        inputs.env,
+        commands=commands,
+        variables=sorted(variables),
+        files=request.host.cache.watched | {path: cache.fingerprint(path) for path in ours},
+        hardware=repeat.hardware_key(request.facts.machine, request.facts.resources),
+        report=outcome.report,
+    )
+
+
+@contextlib.contextmanager
+def for_one_build(inputs: Inputs) -> Iterator["Outcome"]:
+    """Configure for one build, leaving the saved configuration as it is."""
+    workspace = inputs.workspace
+    with proving(inputs) as (host, _):
+        outcome = _run(inputs, host, None)
+        swapped = files.changed(workspace, outcome.outputs)
+        originals = {name: files.current(workspace / name) for name in swapped}
+        transaction.commit(workspace, files.changed(workspace, outcome.shared) | swapped)
+    try:
+        yield outcome
+    finally:
+        with transaction.locked(workspace):
+            restored = {n: files.File(old) for n, old in originals.items() if old is not None}
+            transaction.commit(workspace, restored)
+            for name in originals.keys() - restored.keys():
+                os.unlink(workspace / name)

@@ -1,0 +1,90 @@
+"""Carries the last run's environment over to commands that must not choose anew."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from bzconf import features
+from bzconf.answers.option import Option
+from bzconf.answers.resolve import Inputs
+from bzconf.machine.host import SEARCH_VARIABLES
+from bzconf.state import last_run, stamp
+from bzconf.state.cache import digest
+from bzconf.state.last_run import LastRun
+
+# The keys of the JSON plan that hold answers, or that only follow from other keys.
+_NOT_FOUND_BY_SEARCH = ("options", "profile", "settings", "configs", "jobs")
+
+
+def _weak_variables() -> list[str]:
+    return [name for option in features.builtins().options for name in option.ambient_variables]
+
+
+def _ambient_variables() -> list[str]:
+    declared = features.declarations().values()
+    return [*_weak_variables(), *(name for d in declared for name in d.ambient_variables)]
+
+
+def steering_variables() -> list[str]:
+    """Every variable that may change what a search finds."""
+    own = [name for d in features.declarations().values() for name in d.search_variables]
+    return [*_ambient_variables(), *SEARCH_VARIABLES, *own]
+
+
+def record(
+    inputs: Inputs, options: Sequence[Option], outputs: Iterable[str], plan: Mapping[str, Any]
+) -> LastRun:
+    before, env = last_run.read(inputs.workspace), inputs.env
+    names = ["BZCONF_PROFILE", *(name for option in options for name in option.variables)]
+    seen = dict(before.seen) if before and inputs.replayed else {}
+    return LastRun(
+        stamp.matching(env, steering_variables()),
+        seen | {name: digest(env[name]) for name in names if name in env},
+        sorted({*outputs, *(before.outputs if before else ())}),
+        _results(plan),
+    )
+
+
+def _results(plan: Mapping[str, Any]) -> dict[str, str]:
+    results = {}
+    for key, value in plan.items():
+        if key in _NOT_FOUND_BY_SEARCH:
+            continue
+        for name, inner in value.items() if isinstance(value, dict) else [("", value)]:
+            if name not in ("flags", "llvm"):
+                results[f"{key}.{name}".rstrip(".")] = json.dumps(inner, ensure_ascii=False)
+        if isinstance(value, dict):
+            results[key] = "on"
+    return results
+
+
+def changes(before: LastRun | None, now: LastRun) -> Iterator[str]:
+    """Says what has come out differently than in the last run."""
+    changed = []
+    for name, value in now.results.items():
+        old = before.results.get(name, value) if before else value
+        if old != value:
+            changed.append(f"{name} from {old} to {value}".replace("null", "off"))
+    if changed:
+        yield f"since the last configure, this has changed: {'; '.join(changed)}."
+
+
+def replay(inputs: Inputs) -> tuple[Inputs, list[str]]:
+    """`inputs` as the last run had them, and a warning of each variable that this sets aside.
+
+    An option's variable still counts if it has changed: then somebody means it.
+    """
+    before, ambient = last_run.read(inputs.workspace), _ambient_variables()
+    if not before:
+        return inputs, []
+    env = dict(before.ambient)
+    for name, value in inputs.env.items():
+        if name not in ambient and before.seen.get(name) != digest(value):
+            env[name] = value
+    warnings = [
+        f"{name}={inputs.env[name]} is not used: it was set after the last configure."
+        for name in _weak_variables()
+        if inputs.env.get(name) and inputs.env[name] != before.ambient.get(name)
+    ]
+    return dataclasses.replace(inputs, env=env, replayed=True), warnings

@@ -1,0 +1,160 @@
+"""Runs the stages in order: the workspace, answers, the search, and the text to write."""
+
+import dataclasses
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bzconf import features
+from bzconf.answers import resolve
+from bzconf.answers.answers import Answers, Origin
+from bzconf.answers.asker import Asker
+from bzconf.answers.resolve import Inputs
+from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
+from bzconf.commands import detect, replay, summary
+from bzconf.commands.remember import remember
+from bzconf.emit import local, package
+from bzconf.engine import search
+from bzconf.engine.detector import Detector
+from bzconf.engine.feature import Feature
+from bzconf.engine.interview import Interview
+from bzconf.engine.plan import Plan
+from bzconf.engine.request import Request
+from bzconf.machine import snapshot
+from bzconf.state import last_run, saved
+from bzconf.state.files import File, Files
+from bzconf.state.saved import Saved
+from bzconf.state.stamp import Report
+from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.provers import Provers
+from bzconf.workspace import modules
+from bzconf.workspace.modules import Modules
+from bzconf.workspace.project import loader
+from bzconf.workspace.project.model import Project
+from bzconf.workspace.rc import effective, reader
+from bzconf.workspace.rc.reader import RcFiles
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The files come in groups, since a build under another profile writes only some."""
+
+    plan: Plan
+    shared: Files  # The committed package, and what any rc file points to.
+    outputs: Files  # Of the project's templates.
+    rc: Files
+    memory: Files  # What the next run starts from.
+    warnings: list[str]
+    one_time_warnings: list[str]
+    repeats_unasked: bool
+
+    @property
+    def configuration(self) -> Files:
+        return {**self.shared, **self.outputs, **self.rc}
+
+    @property
+    def report(self) -> Report:
+        plan = self.plan
+        next_step = "bazel build //..."
+        if not plan.request.facts.bazel.path:
+            next_step = f"install Bazel, then {next_step}"
+        return Report(summary.lines(plan.summary), self.warnings, plan.to_json(), next_step)
+
+
+def make_request(
+    chosen: Sequence[Feature],
+    answers: Answers,
+    detector: Detector,
+    workspace: Path,
+    rc: RcFiles,
+    found: Modules,
+) -> Request:
+    host, facts = detector.host, detector.facts()
+    flags = FlagsInForce(tuple(effective.flags_in(rc.all_lines)), host, facts.bazel)
+    if found.paths:
+        enabled = (flags.is_on(name) for name in ("enable_bzlmod", "enable_workspace"))
+        found = found.in_force(facts.bazel.version, *enabled)
+    wanted = answers.text("proof") or None
+    provers = Provers(wanted, host, flags, workspace, found, facts.resources.cpus)
+    paths = answers.words("machine")
+    host.cache.watch(paths)
+    fleet = tuple(snapshot.read_machine(Path(path), detector.hardware) for path in paths)
+    return Request(
+        *(chosen, answers, facts, host, detector.compilers, provers, workspace, flags),
+        fleet=fleet,
+        rc=rc,
+        modules=found,
+    )
+
+
+def run(inputs: Inputs, detector: Detector, asker: Asker | None) -> Outcome:
+    workspace, host, builtins = inputs.workspace, detector.host, features.builtins()
+    host.cache.watch([workspace / PROJECT_FILE])
+    project, found = loader.load(workspace, builtins), modules.read(workspace)
+    host.cache.watch(found.paths)
+    package.check_is_ours(workspace)
+    names = [option.name for option in builtins.options]
+    before = saved.read(workspace, ANSWERS, names, fresh=inputs.fresh)
+    before = resolve.forget(before, inputs.unset, project.options)
+    answers, everything = _resolve(project, inputs, before), features.load()
+
+    rc = reader.read(workspace, host, detector.facts().bazel, (RC, LATE_RC))
+    request = make_request(everything, answers, detector, workspace, rc, found)
+    request = dataclasses.replace(request, project=project)
+    if asker:
+        asker.tell("\n".join(detect.Detected(detector, request.facts).lines()))
+        request = Interview(request, inputs.cwd, asker).run()
+    with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
+        rendering = pool.submit(package.files, project, found)
+        plan = search.solve(request)
+
+    outputs = _template_outputs(plan)
+    unasked = partial(_resolve, project, Inputs(workspace, inputs.env))
+    kept = remember(request.answers, before, workspace, unasked)
+    record = replay.record(inputs, project.options, outputs, plan.to_json())
+    is_as_before = not (inputs.fresh or inputs.unset or _has_new_answers(request.answers, before))
+    changes = replay.changes(last_run.read(workspace), record) if is_as_before else ()
+    return Outcome(
+        plan,
+        shared=local.support_files(plan) | rendering.result(),
+        outputs=outputs,
+        rc=local.imports(workspace, rc, late=plan.needs_late_import) | local.rc_files(plan),
+        memory={
+            ANSWERS: File.of(kept.saved.text(), 0o600),  # A cache's URL may hold a credential.
+            LAST_RUN: File.of(record.text()),
+        },
+        warnings=[
+            *resolve.strays(project.options, inputs, kept.saved),
+            *kept.outranked,
+            *plan.warnings,
+        ],
+        one_time_warnings=[*kept.replaced, *changes],
+        repeats_unasked=kept.repeats_unasked,
+    )
+
+
+def _resolve(project: Project, inputs: Inputs, answers: Saved) -> Answers:
+    return resolve.resolve(project.options, inputs, answers, project.defaults, project.profiles)
+
+
+def _has_new_answers(answers: Answers, before: Saved) -> bool:
+    is_given_now = any(answer.origin == Origin.FLAG for answer in answers.given.values())
+    return is_given_now or answers.profile != before.profile
+
+
+def _template_outputs(plan: Plan) -> Files:
+    request = plan.request
+    if not request.project.templates:
+        return {}
+    from bzconf.emit import project_templates
+
+    before = last_run.read(request.workspace)
+    return project_templates.files(
+        request.workspace,
+        request.project.templates,
+        plan.to_json(),
+        before.outputs if before else (),
+        request.host.cache.watch,
+    )

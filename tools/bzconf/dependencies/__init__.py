@@ -1,0 +1,1 @@
+"""Libraries outside the workspace: one type, and a finder for each way to find one."""

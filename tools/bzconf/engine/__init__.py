@@ -1,0 +1,1 @@
+"""Takes the features' candidates through proofs, until one combination holds."""

@@ -1,0 +1,81 @@
+"""Finds the flag, or the choice, that made the toolchain's proof fail."""
+
+import bisect
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from bzconf.base.errors import Impossible
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+from bzconf.toolchain.program import Program, Verdict
+from bzconf.workspace.rc.effective import Flag
+
+
+def given_flag(
+    trial: Trial, selection: Selection, program: Callable[..., Program], verdict: Verdict
+) -> Flag | None:
+    """The flag of somebody's own that causes the failure, if one does."""
+    flags = selection.flags
+    for_tools = program(selection).as_tool
+    suspects = [
+        flag
+        for flag in (*flags.given_to_tools(), *trial.request.provers.beyond_direct(flags))
+        if flag.name.startswith("host_") == for_tools or flag.name.endswith("_env")
+    ]
+    suspects = list(dict.fromkeys(suspects))
+    words = re.findall(r"[^\s'\"`,:;]+", re.sub(r"\[-W.*\]$", "", verdict.message))
+    quoted = [flag for flag in suspects if flag.value.startswith("-") and flag.value in words]
+    if quoted:
+        return quoted[0]
+    # Without the flags that follow, an assertion might fail first and hide the fault.
+    plain = program(selection, with_assertions=verdict.is_assertion)
+
+    def fails_alike(count: int) -> bool:
+        again = trial.prove(selection, plain, flags.without(suspects[count:]))
+        return _essence(again) == _essence(verdict)
+
+    if not suspects or fails_alike(0):
+        return None
+    count = bisect.bisect_left(range(1, len(suspects)), True, key=fails_alike) + 1
+    return suspects[count - 1]
+
+
+def _essence(verdict: Verdict) -> tuple[str, str]:
+    """What stays the same between two runs: no place, and no scratch file's name."""
+    return verdict.stage, re.sub(r"\S*[./]\w\S*|\d+", "", verdict.message)
+
+
+def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bool) -> Impossible:
+    request, compiler = selection.request, selection.compiler
+    if for_tools and selection.tools:
+        compiler = selection.tools.compiler
+    option = request.answers.options.get(flag.line.option or "")
+    what = f"{flag.value} (from {flag.line.place})" if option and option.is_list else flag.cited
+    fix = "correct the flag, or remove it."
+    if option and option.is_list:
+        fix = f"correct the flag, or drop it (a saved one with --unset {option.name})."
+    if "outside the workspace" in verdict.message or "outside of the execution" in verdict.message:
+        fix = "reach those headers through a cc_library, or through a pkg-config check."
+    elif request.provers.names_workspace_file(flag):
+        fix = "list that file in the targets that need it: Bazel's sandbox hides it from others."
+    action = "build" if verdict.stage == "analyse" else verdict.stage
+    return Impossible(
+        f"{compiler} cannot {action}{' a tool' if for_tools else ''} with {what}.",
+        fix,
+        details=[verdict.message],
+        option=option.name if option else None,
+    )
+
+
+def of_choices(
+    trial: Trial, selection: Selection, program: Callable[..., Program], verdict: Verdict
+) -> Impossible:
+    """Add the features one at a time, to find the first whose lines the compiler cannot take."""
+    names = list(selection.choices)
+    for count, name in enumerate(names if not selection.default else (), 1):
+        partial = replace(selection, choices={n: selection.choices[n] for n in names[:count]})
+        flags = partial.flags.without(partial.flags.given_to_tools())
+        if not (step := trial.prove(partial, program(partial), flags)).ok:
+            return selection.choices[name].refusal(selection, step)
+    return selection.choices[names[0]].refusal(selection, verdict)

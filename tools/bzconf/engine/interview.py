@@ -1,0 +1,90 @@
+"""Asks the questions that matter. Each answer is proved before the next question."""
+
+import dataclasses
+from pathlib import Path
+
+from bzconf.answers import switches
+from bzconf.answers.answers import Answer, Answers, Origin
+from bzconf.answers.asker import Asker
+from bzconf.answers.option import Option, Value
+from bzconf.base.errors import BzconfError
+from bzconf.engine import search
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+
+
+class Interview:
+    """Relative paths in a reply start at `cwd`."""
+
+    def __init__(self, request: Request, cwd: Path, asker: Asker) -> None:
+        self._request = request
+        self._cwd = cwd
+        self._asker = asker
+        answers = request.answers
+        settled = {key for key, answer in answers.given.items() if answer.origin < Origin.SAVED}
+        for switch in switches.names(answers):
+            if switches.switched_on_by(answers, switch) in settled:
+                settled.add(switch)
+        asked = [o for o in answers.options.values() if o.question and o.key not in settled]
+        own = [option for option in asked if option.from_project]
+        order = {setting.name: index for index, setting in enumerate(request.project.settings)}
+        own.sort(key=lambda option: order.get(option.when or "", -1))  # After its condition.
+        self._open = [o for o in asked if not o.from_project and not o.shadowed] + own
+
+    def run(self) -> Request:
+        while self._open:
+            option = self._open.pop(0)
+            try:
+                outlook = self._outlook(self._request.answers)
+            except BzconfError as error:
+                if error.option != option.name:
+                    raise
+                self._asker.tell(f"\n{error.summary}")
+                self._ask(option, self._request.answers[option.key].value)
+                continue
+            if self._matters(option, outlook):
+                self._ask(option, self._default(option, outlook))
+        self._asker.tell("\nProving each config...")
+        return self._request
+
+    def _outlook(self, answers: Answers) -> Selection | None:
+        """What `answers` give, or None if that waits on a question that is still to come."""
+        try:
+            return search.try_default(dataclasses.replace(self._request, answers=answers))
+        except BzconfError as error:
+            if any(error.option == option.name for option in self._open):
+                return None
+            raise
+
+    def _ask(self, option: Option, default: Value) -> None:
+        def accept(reply: str) -> None:
+            answers = self._request.answers
+            if reply:
+                value = option.parse(reply, self._cwd)
+                answers = answers.having(option.key, Answer(value, Origin.FLAG, "your answer"))
+            self._outlook(answers)
+            self._request = dataclasses.replace(self._request, answers=answers)
+
+        self._asker.ask(option, default, accept)
+
+    def _matters(self, option: Option, outlook: Selection | None) -> bool:
+        request = outlook.request if outlook else self._request
+        if option.key in request.rc_answers:  # The workspace has answered it.
+            return False
+        if option.from_project:
+            return not option.when or bool(outlook and option.when in outlook.settings)
+        owner = next(f for f in request.features if option in f.declaration.options)
+        return owner.planner.asks(option, request, outlook)
+
+    def _default(self, option: Option, outlook: Selection | None) -> Value:
+        answers = self._request.answers
+        is_switch = option.key in switches.names(answers)
+        if is_switch and not outlook:
+            return switches.intent(answers, option.key) == switches.Intent.REQUIRED
+        stated = answers[option.key].value
+        if not outlook or (stated is not None and not is_switch):
+            return stated
+        for choice in outlook.choices.values():
+            if found := choice.found(outlook).get(option.key):
+                return found[0]
+        return None

@@ -1,0 +1,1 @@
+"""The C and C++ compiler, its linker, and cross toolchains."""

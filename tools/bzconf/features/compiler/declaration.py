@@ -1,0 +1,65 @@
+"""The compiler's options, settings and configs."""
+
+import re
+from pathlib import Path
+
+from bzconf.answers.option import Option, absolute
+from bzconf.engine.declaration import Declaration
+from bzconf.workspace.project.model import Limit
+from bzconf.workspace.settings import Setting
+
+
+def tidy_compiler(text: str, base: Path) -> str:
+    is_path = re.match(r"[^ ]*[/\\]", text) or ("/" in text and (base / text).exists())
+    return absolute(text, base) if is_path and " /" not in text else text
+
+
+DECLARATION = Declaration(
+    options=(
+        Option(
+            "cc",
+            "string",
+            "The C and C++ compiler: gcc, clang, a program name or a path.",
+            default_help="the workspace's own, or else the best one that works with the rest",
+            metavar="COMPILER",
+            suggestions=("gcc", "clang"),
+            tidy=tidy_compiler,
+            ambient_variables=("CC",),
+            question="Compiler",
+            explanation="Give gcc, clang, a program name or a path.",
+            names_tool=True,
+        ),
+        Option(
+            "linker",
+            "choice",
+            "The linker.",
+            default_help="the workspace's own, or else the first of these that works",
+            choices=("lld", "mold", "gold", "bfd"),
+            names_tool=True,
+        ),
+        Option(
+            "proof",
+            "choice",
+            "What proves the build: the compiler, run directly, or Bazel.",
+            default_help="Bazel, where the workspace has what only Bazel can judge",
+            choices=("direct", "bazel"),
+            metavar="auto|direct|bazel",
+        ),
+    ),
+    settings={
+        "Operating system": [
+            Setting(name, constraints=(f"os:{name}",)) for name in ("linux", "macos", "windows")
+        ],
+        "Compiler": [Setting(name, (("_compiler", name),)) for name in ("gcc", "clang", "msvc")],
+    },
+    configs=("gcc", "clang"),
+    config_answers={name: {"cc": name} for name in ("gcc", "clang")},
+    limits={
+        "bazel": Limit("Bazel's version."),
+        "gcc": Limit("gcc's version, where gcc is used."),
+        "clang": Limit("clang's version, where clang is used."),
+        "msvc": Limit("MSVC's version, where MSVC is used."),
+    },
+    string_flags=("_compiler",),
+    search_variables=("AR",),
+)

@@ -1,0 +1,96 @@
+"""The rc flags that make Bazel use a compiler, with the very tools that it was proved with."""
+
+import ntpath
+import os
+
+from bzconf.base.render import render
+from bzconf.engine.records import each
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.state.machine_package import MachinePackage
+from bzconf.toolchain.compiler import Compiler, is_awkward
+from bzconf.toolchain.toolchain import Toolchain
+from bzconf.workspace import settings
+
+
+def alias_package(compiler: Compiler) -> MachinePackage | None:
+    """A plain path by which Bazel can call a compiler that has an awkward one."""
+    if not compiler.has_awkward_path:
+        return None
+    links, argv = {}, [compiler.path]
+    folder = os.path.dirname(compiler.path)
+    while is_awkward(os.path.dirname(folder)) and not is_awkward(os.path.basename(folder)):
+        folder = os.path.dirname(folder)
+    if any(os.path.normpath(d).startswith(f"{folder}/") for d in compiler.include_dirs):
+        # Bazel must see plain paths for the compiler's own headers too.
+        links["root"] = folder
+        argv = [f"root/{os.path.relpath(compiler.path, folder)}", "-no-canonical-prefixes"]
+    script = render("features/compiler/templates/alias", argv=argv)
+    title = f"A plain path for {compiler}"
+    return MachinePackage(title, links=links, scripts={compiler.family: script})
+
+
+def path_for_bazel(compiler: Compiler, request: Request) -> str:
+    alias = alias_package(compiler)
+    return f"{request.workspace}/{alias.folder}/{compiler.family}" if alias else compiler.path
+
+
+def compiler_flags(selection: Selection) -> list[str]:
+    """In a cross build, Bazel's automatic toolchain is the one for the tools."""
+    request, local = selection.request, selection.tools or selection.toolchain
+    flags = [
+        *each("repo_env", _toolchain_variables(local, request)),
+        settings.flag("_compiler", selection.compiler.family),
+        *_tool_flags(selection.toolchain, "", request),
+        *_tool_flags(local, "host_", request),
+    ]
+    if any(t.linker and t.linker.name == "bfd" for t in (selection.toolchain, local)):
+        flags.append("--nostart_end_lib")
+    if selection.tools_share_env:
+        flags += each("host_action_env", (f.value for f in request.given.named("action_env")))
+    return flags
+
+
+def _tool_flags(toolchain: Toolchain, prefix: str, request: Request) -> list[str]:
+    binutils, linker = toolchain.binutils, toolchain.linker
+    # Bazel cannot see that a compiler was replaced behind its path, but it sees a flag change.
+    copts, linkopts = [f"-DBZCONF_CC_{toolchain.compiler.digest}"], []
+    if binutils.assembler_folder:
+        copts.append(f"-B{binutils.assembler_folder}")
+    if linker and linker.folder:
+        linkopts.append(f"-B{linker.folder}")
+    is_only_theirs = "linker" in request.rc_answers and linker not in binutils.linkers
+    if linker and not is_only_theirs:
+        linkopts.append(f"-fuse-ld={linker.name}")
+    if binutils.run_path:
+        linkopts += ["-Xlinker", f"-rpath={binutils.run_path}"]
+    return [*each(f"{prefix}copt", copts), *each(f"{prefix}linkopt", linkopts)]
+
+
+def _toolchain_variables(toolchain: Toolchain, request: Request) -> list[str]:
+    compiler = toolchain.compiler
+    if compiler.registered:
+        return []
+    if compiler.cl and compiler.family == "clang":
+        return ["USE_CLANG_CL=1", f"BAZEL_LLVM={ntpath.dirname(ntpath.dirname(compiler.path))}"]
+    if compiler.cl:
+        root, _, rest = compiler.path.replace("\\", "/").partition("/Tools/MSVC/")
+        return ["USE_CLANG_CL=0", f"BAZEL_VC={root}", f"BAZEL_VC_FULL_VERSION={rest.split('/')[0]}"]
+    variables = [
+        f"CC={path_for_bazel(compiler, request)}",
+        f"BAZEL_COMPILER={compiler.family}",
+        f"CC_TOOLCHAIN_NAME=bzconf_{compiler.digest}",  # Makes Bazel look at the compiler afresh.
+    ]
+    if toolchain.binutils.archiver and not request.given.variable("AR"):
+        variables.append(f"AR={toolchain.binutils.archiver}")
+    return variables
+
+
+def link_variable(selection: Selection) -> list[str]:
+    """BAZEL_LINKOPTS, which unlike `--linkopt` can be taken back, with the user's own in it."""
+    given, local = selection.request.given, selection.tools or selection.toolchain
+    if local.compiler.registered or local.compiler.cl:
+        return []
+    theirs = given.value_of(given.variable("BAZEL_LINKOPTS"))
+    words = filter(None, [theirs, *local.runtime_link_flags()])
+    return [f"--repo_env=BAZEL_LINKOPTS={':'.join(words)}"]

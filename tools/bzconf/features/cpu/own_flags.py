@@ -1,0 +1,125 @@
+"""What a user's or a project's own CPU flags, such as `-march` and `-mavx`, make of a target."""
+
+import re
+from typing import NamedTuple
+
+from bzconf.base.errors import Impossible
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+from bzconf.features.cpu import target as targets
+from bzconf.features.cpu.target import CpuTarget
+from bzconf.machine.cpu import X86_FEATURES, level_of, macros_of, settings_of
+from bzconf.toolchain import sources
+from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.program import Program
+from bzconf.workspace.rc.effective import Flag
+
+_WHOLE_CPU = ("-march=", "-mcpu=")
+_NO_BEARING = ("-mllvm", "-mtune=", "-mcmodel=", "-mmacos", "-masm=")
+
+
+class OwnFlag(NamedTuple):
+    """`flag` is None for one that a registered toolchain passes."""
+
+    word: str
+    flag: Flag | None
+
+    def __str__(self) -> str:
+        return f"{self.word} (from {self.flag.line.place if self.flag else 'the toolchain'})"
+
+
+class Effect(NamedTuple):
+    """`replaces` is true if the flags name a whole CPU, so that bzconf writes none."""
+
+    target: CpuTarget
+    replaces: bool = False
+
+
+def find(selection: Selection) -> list[OwnFlag]:
+    compiler = selection.compiler
+    found = [OwnFlag(word, None) for word in compiler.own_flags]
+    for flag, word in selection.flags.passed_by("copt", "cxxopt"):
+        if flag.line.is_given:
+            found.append(OwnFlag(word, flag))
+    bearing = [own for own in found if own.word.startswith("-m")]
+    return [] if compiler.cl else [own for own in bearing if not own.word.startswith(_NO_BEARING)]
+
+
+def features_named(flags: list[OwnFlag]) -> frozenset[str]:
+    """The x86 features that have a flag of their own, and all that those turned on need."""
+    words = {own.word for own in flags}
+    named = {name for name, feature in X86_FEATURES.items() if f"-m{feature.option}" in words}
+    for name in reversed(X86_FEATURES):
+        if name in named:
+            named.update(X86_FEATURES[name].needs.split())
+    turned_off = (n for n, feature in X86_FEATURES.items() if f"-mno-{feature.option}" in words)
+    return frozenset({*named, *turned_off})
+
+
+def effect(
+    trial: Trial, with_ours: Selection, without_ours: Selection, target: CpuTarget
+) -> Effect | None:
+    """None if they change nothing. Raises if they contradict a stated CPU, or the fleet."""
+    flags, answers = find(with_ours), trial.request.answers
+    if not flags:
+        return None
+    whole_cpu = [own for own in flags if own.word.startswith(_WHOLE_CPU)]
+    is_stated = answers.asked_for("cpu")
+    if is_stated:  # A toolchain's own -march is only its default.
+        whole_cpu = [own for own in whole_cpu if own.flag]
+    ours_alone = with_ours.flags.without([own.flag for own in flags if own.flag])
+    before = _measure(trial, with_ours, ours_alone, target.family)
+    theirs = without_ours if whole_cpu else with_ours
+    after = _measure(trial, theirs, theirs.flags, target.family)
+    if before is None or after is None:  # The toolchain's proof will say what is wrong.
+        return None
+    if before == after and (is_stated or not whole_cpu):
+        return None
+    features = after if whole_cpu else (target.features - (before - after)) | (after - before)
+    culprit = whole_cpu[-1] if whole_cpu else _culprit(flags, before ^ after)
+    changes_level = settings_of(features) != settings_of(target.features)
+    if is_stated and (whole_cpu or changes_level or before - after):
+        raise _contradiction(trial, culprit, before, after)
+    if whole_cpu or changes_level or before - after:
+        name = culprit.word.partition("=")[2] or level_of(features).name
+        target = CpuTarget(name, target.family, features)
+    target = target.with_features(features)
+    for machine in trial.request.fleet:
+        if lack := targets.lacks(machine, target):
+            cause = f"{machine.name} cannot run code built with {culprit}: {lack}."
+            raise Impossible(cause, "remove that flag.")
+    return Effect(target, bool(whole_cpu))
+
+
+def _culprit(flags: list[OwnFlag], changed: frozenset[str]) -> OwnFlag:
+    return next((own for own in reversed(flags) if features_named([own]) & changed), flags[-1])
+
+
+def _contradiction(
+    trial: Trial, culprit: OwnFlag, before: frozenset[str], after: frozenset[str]
+) -> Impossible:
+    answers = trial.request.answers
+    change = f"on {targets.listed(after - before)}"
+    if not after - before:
+        change = f"off {targets.listed(before - after)}"
+    return Impossible(
+        f"{culprit} contradicts the CPU {answers.text('cpu')}{answers.source_note('cpu')}.",
+        "remove that flag and choose the instruction sets with --cpu, or pass --cpu auto.",
+        details=[f"It turns {change}."],
+        option="cpu",
+    )
+
+
+def _measure(
+    trial: Trial, selection: Selection, flags: FlagsInForce, family: str
+) -> frozenset[str] | None:
+    """The features that the compiler announces, which come back in an error's message."""
+    pieces = "".join(
+        f'#ifdef {macro}\n" {name}"\n#endif\n' for name, macro in macros_of(family).items()
+    )
+    # Under -march=native the answer is this CPU's, so the cache must tell CPUs apart.
+    here = " ".join(sorted(trial.request.facts.machine.cpu.features))
+    text = f'// {here}\nstatic_assert(false, "bzconf_features:"\n{pieces}" end");\n'
+    program = Program(sources.quiet("main.cc", text), ("-std=c++14",), link=False)
+    said = re.search(r"bzconf_features:([\w ]*) end", trial.prove(selection, program, flags).output)
+    return frozenset(said[1].split()) if said else None

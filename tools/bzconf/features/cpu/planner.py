@@ -1,0 +1,183 @@
+"""The CPU as a feature: the default's flags, and a config for each level."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bzconf.answers.option import Value
+from bzconf.base.errors import Impossible
+from bzconf.engine.feature import Choice, Needs, Planner
+from bzconf.engine.records import Config, Decision, Depth, Line, Row, each
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+from bzconf.features.cpu import assertions, own_flags, spelling
+from bzconf.features.cpu import target as targets
+from bzconf.features.cpu.declaration import TARGET_MARKER
+from bzconf.features.cpu.own_flags import Effect, OwnFlag
+from bzconf.features.cpu.spelling import CpuFlags
+from bzconf.features.cpu.target import CpuTarget
+from bzconf.machine.cpu import SETTINGS, settings_of, usable_x86
+from bzconf.toolchain.program import Verdict
+from bzconf.workspace import settings
+
+
+@dataclass(frozen=True)
+class CpuChoice(Choice):
+    wanted: CpuTarget
+    spelled: CpuFlags | None = None  # None until it has been fitted to a compiler.
+    native: CpuFlags | None = None  # For the config.
+    unassembled: frozenset[str] = frozenset()
+    own_flags: tuple[OwnFlag, ...] = ()
+    effect: Effect | None = None
+
+    @property
+    def target(self) -> CpuTarget:
+        """What the binaries really need."""
+        if self.effect:
+            return self.effect.target
+        return self.spelled.target if self.spelled else self.wanted
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        is_replaced = self.effect and self.effect.replaces
+        return self.spelled.flags if self.spelled and not is_replaced else ()
+
+    def needs(self, request: Request) -> Needs:
+        return Needs(cpu_family=self.wanted.family)
+
+    def fit(self, trial: Trial, selection: Selection) -> Choice:
+        request, compiler, others = trial.request, selection.compiler, selection.other_compilers[:1]
+        without_ours = selection.having("cpu", CpuChoice(self.wanted))
+        here = None if compiler.cross else targets.native((request.facts.machine,))
+        natives = [
+            t for t in (self.wanted, trial.wants_configs and here) if t and t.kind == "native"
+        ]
+        features = frozenset[str]().union(*(target.features for target in natives))
+        unassembled = assertions.beyond_assembler(trial, without_ours, features)
+
+        def spell(target: CpuTarget, *, local: bool) -> CpuFlags:
+            if target.kind == "native" and unassembled:
+                target = target._replace(features=usable_x86(target.features - unassembled))
+            return spelling.spell(target, compiler, others, local=local)
+
+        spelled, native = spell(self.wanted, local=not request.fleet), None
+        if self.wanted.kind == "native" and not request.fleet:
+            native = spelled
+        elif here and trial.wants_configs:
+            native = spell(spelling.known_to(here, others), local=True)
+        fitted = CpuChoice(self.wanted, spelled, native, unassembled)
+        with_ours = selection.having("cpu", fitted)
+        effect = own_flags.effect(trial, with_ours, without_ours, spelled.target)
+        return replace(fitted, own_flags=tuple(own_flags.find(with_ours)), effect=effect)
+
+    def assertions(self, selection: Selection) -> str:
+        is_left_to_compiler = not self.flags and not self.effect
+        return "" if is_left_to_compiler else assertions.of_target(self.target, selection.compiler)
+
+    def refusal(self, selection: Selection, verdict: Verdict) -> Impossible:
+        tool = "binutils" if "Assembler" in verdict.output else "compiler"
+        note = selection.request.answers.source_note("cpu")
+        return Impossible(
+            f"{selection.compiler} cannot build for {self.target.name}{note}.",
+            f"choose a lower --cpu, or a newer {tool}.",
+            details=[verdict.message],
+            option="cpu",
+        )
+
+    def lines(self, selection: Selection) -> Iterator[Line]:
+        target, local = self.target, (selection.tools or selection.toolchain).compiler
+        on = [name for name in settings_of(target.features) if name != "neon"]
+        flags = (*each("copt", self.flags), *(settings.flag(f"_{name}", True) for name in on))
+        if flags:
+            yield Line(flags, f"CPU {target.name}: binaries need {target.needs}.", "cpu")
+        baseline = targets.baseline(selection.request.facts.machine.cpu.family)
+        yield Line(
+            (f"--copt={TARGET_MARKER}", *each("host_copt", spelling.spell(baseline, local).flags)),
+            "The build's own tools get the baseline, and lack the mark that CPU settings need.",
+            "cpu",
+        )
+
+    def configs(self, selection: Selection) -> Iterator[Config]:
+        if not self.spelled:
+            return
+        spellings = self._config_spellings(selection, self.spelled)
+        everything = [self.spelled, *spellings.values()]
+        untouched = own_flags.features_named(list(self.own_flags))
+        for name, spelled in spellings.items():
+            target = spelled.target
+            on = settings_of(target.features)
+            switches = [settings.flag(f"_{s}", s in on) for s in SETTINGS if s != "neon"]
+            flags = (*each("copt", spelled.overriding(everything, untouched)), *switches)
+            needs = target.with_features(target.features | (untouched & self.target.features)).needs
+            text = assertions.of_target(target, selection.compiler) if spelled.base else ""
+            yield Config(name, "cpu", flags, f"Binaries need {needs}.", Depth.COMPILE, text)
+
+    def _config_spellings(self, selection: Selection, default: CpuFlags) -> dict[str, CpuFlags]:
+        compiler, family = selection.compiler, self.wanted.family
+        wanted = {"baseline": targets.baseline(family)}
+        if family == "x86_64":
+            wanted |= {name: targets.level(name) for name in ("avx", "avx2", "avx512")}
+        others = selection.other_compilers[:1]
+        found = {name: spelling.spell(t, compiler, others) for name, t in wanted.items()}
+        if "avx" in found:
+            if "avx" not in default.explicit:
+                found["avx"] = spelling.without_explicit_avx(found["avx"])
+            found["avx_win" if compiler.cl else "avx_linux"] = found["avx"]
+        return found | ({"native": self.native} if self.native else {})
+
+    def settings(self, selection: Selection) -> Iterable[str]:
+        return (self.target.family, *settings_of(self.target.features))
+
+    def warnings(self, selection: Selection) -> Iterator[str]:
+        request, target = selection.request, self.target
+        here, is_cross = request.facts.machine, selection.compiler.cross
+        if self.wanted.kind == "native" and self.unassembled:
+            yield f"native leaves out {targets.listed(self.unassembled)}: the assembler is too old."
+        if not request.fleet and not is_cross and (lack := targets.lacks(here, target)):
+            yield f"binaries for {target.name} will not run on this machine: {lack}."
+        for machine in request.fleet:
+            if not is_cross and here.glibc and machine.glibc and machine.glibc < here.glibc:
+                yield (
+                    f"{machine.name} has glibc {machine.glibc}, older than the {here.glibc} here; "
+                    "check the binaries with `bzconf audit`."
+                )
+
+    def decisions(self, selection: Selection) -> Iterator[Decision]:
+        remarks = [] if self.effect else list(targets.remarks(selection.request, self.target))
+        remarks += [f"it follows {own}" for own in self.own_flags if self.effect]
+        if self.unassembled:
+            remarks.append(
+                f"native leaves out {targets.listed(self.unassembled)} for the assembler"
+            )
+        source = "the flags in force" if self.effect and self.effect.replaces else ""
+        yield Decision("cpu", self.target.name, source, tuple(remarks))
+
+    def summary(self, selection: Selection) -> Iterator[Row]:
+        words = " ".join(dict.fromkeys(own.word for own in self.own_flags))
+        origin = f"with {words} among the flags in force" if self.effect else ""
+        yield Row("CPU", [f"{self.target.name}: binaries need {self.target.needs}", origin])
+
+    def to_json(self, selection: Selection) -> dict[str, Any]:
+        target = self.target
+        theirs = [own.word for own in self.own_flags if self.effect]
+        return {
+            "cpu": {
+                "target": target.name,
+                "family": target.family,
+                "flags": [*self.flags, *theirs],
+                "features": settings_of(target.features),
+                "llvm": spelling.llvm(target, self.flags, selection.compiler.triple.os),
+            }
+        }
+
+    def found(self, selection: Selection) -> Mapping[str, tuple[Value, str]]:
+        return {"cpu": (self.target.name, "")}
+
+
+class CpuPlanner(Planner):
+    def candidates(self, trial: Trial) -> Sequence[Choice]:
+        return [CpuChoice(targets.choose(trial.request))]
+
+
+PLANNER = CpuPlanner()

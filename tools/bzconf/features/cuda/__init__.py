@@ -1,0 +1,1 @@
+"""CUDA: GPUs, toolkits, architectures and `cuda_library`."""

@@ -1,0 +1,120 @@
+"""Which architectures to build for, with a given toolkit."""
+
+from collections.abc import Iterable, Sequence
+
+from bzconf.base.errors import Impossible
+from bzconf.base.paths import PROJECT_FILE
+from bzconf.engine.request import Request
+from bzconf.features.cuda import rules_cuda
+from bzconf.features.cuda.arch import FAMILIES, ArchRequest, Archs, CudaArch, parse_archs
+from bzconf.features.cuda.hardware import gpus_of, none_found
+from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.machine.machine import Machine
+
+FROM_GPUS = " (from the GPUs found)"
+
+
+def archs_for(toolkit: Toolkit, request: Request) -> Archs:
+    """The code to build with `toolkit`. Raises if it, or the project, rules that out."""
+    requirement = request.project.requirement("cuda")
+    if not requirement.allows(toolkit.version):
+        raise Impossible(
+            f"{PROJECT_FILE} requires CUDA {requirement}, and {toolkit} is not that.",
+            f"install CUDA {requirement}, and pass its root as --cuda-path.",
+            option="cuda-path",
+        )
+    floor, rules = request.project.requirement("cuda-archs"), rules_cuda.find(request)
+    allowed = [a for a in toolkit.archs if not a.suffix and floor.allows(divmod(a.number, 10))]
+    allowed = [arch for arch in allowed if not rules or rules.knows(arch)]
+    text = request.answers.text("cuda-archs")
+    source_note = request.answers.source_note("cuda-archs") or FROM_GPUS
+    if text or any(gpus_of(machine).devices for machine in request.machines):
+        asked = parse_archs(text or "native")
+        archs = expand(asked, allowed, request.machines, f"CUDA {toolkit.version}")
+    elif allowed:
+        archs = Archs.of(allowed[:1], allowed[:1])
+    else:
+        archs = Archs.of(toolkit.archs[-1:], ())
+    for arch in archs.every:
+        if not floor.allows(divmod(arch.number, 10)):
+            raise Impossible(
+                f"{PROJECT_FILE} requires compute capability {floor}, "
+                f"not {arch.dotted}{source_note}.",
+                f"pass --cuda-archs with capabilities that are {floor}.",
+                option="cuda-archs",
+            )
+    check_supported(archs, toolkit.archs, f"CUDA {toolkit.version}", source_note)
+    for arch in archs.every:
+        if rules and not rules.knows(arch):
+            raise Impossible(
+                f"{rules} rejects compute capability {arch.dotted}{source_note}.",
+                "list the capabilities without it, or use a rules_cuda that has it.",
+                option="cuda-archs",
+            )
+    return archs
+
+
+def expand(
+    asked: ArchRequest, known: list[CudaArch], machines: Sequence[Machine], title: str
+) -> Archs:
+    """Replace families and keywords with the architectures among `known` that they mean."""
+    gpus = [gpu.arch for machine in machines for gpu in gpus_of(machine).devices]
+    sass = [entry.arch for entry in asked.entries if entry.sass]
+    ptx = [entry.arch for entry in asked.entries if entry.ptx]
+    for word in asked.words:
+        if word == "native":
+            members = [_nearest(gpu, known) for gpu in gpus]
+        elif word in FAMILIES:
+            members = [arch for arch in known if arch.number in FAMILIES[word]]
+        else:
+            members = [a for a in known if word == "all" or a.number % 10 == 0 or a == known[0]]
+        if not members and word == "native":
+            raise Impossible(
+                f"`native` means the GPUs that are found, and {none_found(machines)}.",
+                "name the capabilities, such as 8.6, or describe a machine with --machine.",
+                option="cuda-archs",
+            )
+        if not members:
+            raise Impossible(
+                f"{title} can build for no {word.title()} GPU here.",
+                "choose other architectures, or another version of CUDA.",
+                details=[_span(known)],
+                option="cuda-archs",
+            )
+        sass += members
+        ptx.append(max(members))
+        ptx += [_nearest(gpu, known) for gpu in gpus if word == "native" and gpu not in known]
+    return Archs.of(sass, ptx)
+
+
+def _nearest(gpu: CudaArch, known: list[CudaArch]) -> CudaArch:
+    """A GPU that is newer than the toolkit runs the PTX of the toolkit's nearest architecture."""
+    return max((arch for arch in known if arch <= gpu), default=gpu)
+
+
+def check_supported(
+    archs: Archs, supported: Iterable[CudaArch], title: str, source_note: str
+) -> None:
+    known = list(supported)
+    if missing := [arch for arch in archs.every if arch not in known]:
+        names = ", ".join(arch.dotted for arch in missing)
+        rest = Archs.of(*([a for a in code if a in known] for code in (archs.sass, archs.ptx)))
+        within = known and known[0] < missing[0] and missing[0].number <= known[-1].number
+        fix = f"drop {names}" + (f" (--cuda-archs {rest})." if rest.every else ".")
+        if source_note == FROM_GPUS:
+            fix = "use an older CUDA, or name the capabilities to build for with --cuda-archs."
+        raise Impossible(
+            f"{title} cannot build for compute capability {names}{source_note}.",
+            fix,
+            details=[
+                f"It supports {', '.join(a.dotted for a in known)}." if within else _span(known)
+            ],
+            option="cuda-archs",
+        )
+
+
+def _span(known: list[CudaArch]) -> str:
+    plain = [arch.dotted for arch in known if not arch.suffix]
+    return (
+        f"It supports {plain[0]} to {plain[-1]}." if plain else "It supports none that is allowed."
+    )

@@ -1,0 +1,169 @@
+"""CUDA toolkits: where they are, how each is laid out, and what it says that it supports."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bzconf.base import process
+from bzconf.base.textfile import read_system_file
+from bzconf.base.triple import Triple, family_of
+from bzconf.base.version import Version
+from bzconf.features.cuda.arch import CudaArch
+from bzconf.machine.host import Host
+from bzconf.state.cache import digest
+from bzconf.toolchain.compiler import Unusable
+
+_ROOTS = (
+    "usr/local/cuda*",
+    "opt/cuda*",
+    "opt/nvidia/cuda*",
+    "opt/nvidia/hpc_sdk/*/*/cuda/*.*",
+    "usr/lib/nvidia-cuda-toolkit",
+)
+# Where nvcc is, below a folder that a user might give as the toolkit.
+_NVCC_BELOW = ("bin/nvcc", "nvcc", "cu*/bin/nvcc", "nvidia/cu*/bin/nvcc", "cuda/*.*/bin/nvcc")
+_TARGETS = {"aarch64": ("sbsa-linux", "aarch64-linux")}
+_FIX = "give the folder that holds bin/nvcc."
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """A CUDA toolkit, in any layout."""
+
+    root: str
+    version: Version  # Major and minor.
+    nvcc: str
+    include_dir: str
+    cudart: str  # The static runtime library.
+    clang_root: str  # The folder that has `include` and `nvvm/libdevice`.
+    layout: str  # standard, conda, wheel, debian or hpc-sdk
+    archs: tuple[CudaArch, ...]
+    digest: str = ""
+    cudart_shared: str | None = None
+    newest_gcc: int | None = None  # As its header states. Only nvcc itself refuses a compiler.
+    newest_clang: int | None = None
+    files: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"CUDA {self.version} ({self.root})"
+
+
+def candidates(host: Host) -> list[Path]:
+    """Each nvcc that might be the start of a toolkit."""
+    variables = ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT")
+    roots = [Path(host.env[name]) for name in variables if host.env.get(name)]
+    roots += host.conda_prefixes()
+    roots += [root for pattern in _ROOTS for root in host.glob(pattern)]
+    roots += [root for site in host.python_sites() for root in host.glob("nvidia/cu*", site)]
+    folders = [*host.folders(), *(root / "bin" for root in roots)]
+    found = (nvcc for folder in folders for nvcc in host.glob("nvcc", folder))
+    return list(dict.fromkeys(nvcc.resolve() for nvcc in found))
+
+
+def everything(host: Host) -> list[Toolkit | Unusable]:
+    found = process.parallel(lambda nvcc: identify(host, nvcc), candidates(host))
+    return list(dict.fromkeys(found))
+
+
+def at(host: Host, stated: str) -> Toolkit | Unusable:
+    """The toolkit that a user means by a folder, or by the path of its nvcc."""
+    path = Path(stated)
+    found = [nvcc for pattern in _NVCC_BELOW for nvcc in reversed(host.glob(pattern, path))]
+    if os.path.isfile(path):
+        found = [path]
+    elif path.parts[-2:] == ("lib", "cuda"):  # Debian's stand-in for a root has an empty bin.
+        found += host.glob("nvidia-cuda-toolkit/bin/nvcc", path.parent)
+    if not found:
+        return Unusable(stated, "has no nvcc" if os.path.exists(path) else "does not exist", _FIX)
+    return identify(host, found[0].resolve())
+
+
+def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
+    nvcc = _unwrap(host, nvcc)
+    root = nvcc.parent.parent
+    banner = host.ask([str(nvcc), "--version"])
+    release = re.search(r"release (\d+)\.(\d+)", banner.stdout)
+    if not release:
+        return Unusable(str(root), f"has an nvcc that does not run: {banner.complaint}", _FIX)
+    family = family_of(platform.machine())
+    homes = [*(root / "targets" / t for t in _TARGETS.get(family, [f"{family}-linux"])), root]
+    libraries = ["lib64", "lib"]
+    if root.name == "nvidia-cuda-toolkit":
+        homes.append(root.parent.parent)
+        libraries.append(f"lib/{Triple.of(family).multiarch}")
+    header = _first(host, (home / "include/cuda_runtime.h" for home in homes))
+    cudart = _first(host, (h / lib / "libcudart_static.a" for h in homes for lib in libraries))
+    if not header or not cudart:
+        return Unusable(
+            str(root),
+            f"has nvcc but no {'libcudart_static.a' if header else 'cuda_runtime.h'}",
+            "install the toolkit's runtime and its headers (cuda-cudart-dev, nvidia-cuda-runtime).",
+        )
+    if not (archs := _archs(host, str(nvcc))):
+        return Unusable(str(root), "has an nvcc that names no architecture", "reinstall it.")
+    limits = header.with_name("crt") / "host_config.h"
+    newest_gcc, newest_clang = parse_host_limits(read_system_file(limits))
+    clang_roots = [header.parent.parent, root, root.parent / "cuda"]
+    clang_root = next((r for r in clang_roots if (r / "nvvm/libdevice").exists()), root)
+    files = [nvcc, nvcc.parent, nvcc.with_name("ptxas"), header.parent, header, limits, cudart]
+    files += [clang_root / "nvvm/bin/cicc", nvcc.with_name("nvcc.profile")]
+    return Toolkit(
+        root=str(homes[-1]),
+        version=Version(map(int, release.groups())),
+        nvcc=str(nvcc),
+        include_dir=str(header.parent),
+        cudart=str(cudart),
+        clang_root=str(clang_root),
+        layout=_layout(root),
+        archs=archs,
+        digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
+        cudart_shared=next(map(str, host.glob(f"libcudart.so.{release[1]}", cudart.parent)), None),
+        newest_gcc=newest_gcc,
+        newest_clang=newest_clang,
+        files=tuple(host.cache.watch(files)),
+    )
+
+
+def parse_host_limits(header: str) -> tuple[int | None, int | None]:
+    """The newest gcc and clang that `crt/host_config.h` lets through."""
+    gcc = re.findall(r"^#if __GNUC__ > (\d+)\s*$", header, re.MULTILINE)
+    # Blocks for other platforms come first, and the one for Linux last.
+    clang = re.findall(r"^#if \(__clang_major__ >= +(\d+)\)", header, re.MULTILINE)
+    return (int(gcc[-1]) if gcc else None, int(clang[-1]) - 1 if clang else None)
+
+
+def _unwrap(host: Host, nvcc: Path) -> Path:
+    """The nvcc that a wrapper script starts. A real one has its profile beside it."""
+    if nvcc.with_name("nvcc.profile").exists() and nvcc.parent.name == "bin":
+        return nvcc
+    result = host.ask([str(nvcc), "--dryrun", "-E", "-x", "cu", os.devnull])
+    here = re.search(r"^#\$ _HERE_=(.+)", result.stderr, re.MULTILINE)
+    return Path(here[1], "nvcc").resolve() if here else nvcc
+
+
+def _archs(host: Host, nvcc: str) -> tuple[CudaArch, ...]:
+    def named(option: str) -> set[CudaArch]:
+        words = re.findall(r"\bsm_\d+[af]?\b", host.ask([nvcc, option]).stdout)
+        return set(filter(None, map(CudaArch.parse, words)))
+
+    # Only the help text has the `a` and `f` forms, but its examples name removed architectures.
+    listed, in_help = named("--list-gpu-code"), named("--help")
+    suffixed = {arch for arch in in_help if CudaArch(arch.number) in listed}
+    return tuple(sorted(listed | suffixed or in_help))
+
+
+def _first(host: Host, paths: Iterable[Path]) -> Path | None:
+    return next((path for path in paths if host.glob(path.name, path.parent)), None)
+
+
+def _layout(root: Path) -> str:
+    if (root / "conda-meta").exists():
+        return "conda"
+    if root.name == "nvidia-cuda-toolkit":
+        return "debian"
+    if root.parent.name == "nvidia" and re.fullmatch(r"cu\d+", root.name):
+        return "wheel"
+    return "hpc-sdk" if "hpc_sdk" in root.parts else "standard"

@@ -1,0 +1,1 @@
+"""How the build runs: jobs, memory, caches and remote execution."""

@@ -1,0 +1,1 @@
+"""Compiler flags that a user adds, and the C++ standard."""

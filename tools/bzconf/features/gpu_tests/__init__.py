@@ -1,0 +1,1 @@
+"""Skipping the tests that need a GPU where there is none."""

@@ -1,0 +1,97 @@
+"""Skips tests tagged `requires-gpu` where there is no GPU, keeping everybody's own filters."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bzconf.engine.feature import Choice, Planner
+from bzconf.engine.records import Decision, Line
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+from bzconf.workspace.rc.effective import Flag, expand, flags_in, last
+from bzconf.workspace.rc.reader import RcLine
+
+_TAG = "requires-gpu"
+_FLAG = "test_tag_filters"
+_REASON = "There is no GPU here: skip the tests that need one"
+
+
+def _filters(lines: Iterable[RcLine]) -> list[Flag]:
+    """Those on `test` lines. Bazel keeps only the last, and reads these after any `build` line."""
+    return [f for f in flags_in(lines) if f.name == _FLAG and f.line.command == "test"]
+
+
+def _with_tag(value: str) -> str | None:
+    """The filter that also skips GPU tests, or None if it has its own word on them."""
+    tags = [tag for tag in value.split(",") if tag]
+    return None if _TAG in (tag.lstrip("+-") for tag in tags) else ",".join([*tags, f"-{_TAG}"])
+
+
+@dataclass(frozen=True)
+class GpuTestsChoice(Choice):
+    def needs_late_import(self, request: Request) -> bool:
+        return bool(_filters(request.rc.lines))
+
+    def lines(self, selection: Selection) -> Iterator[Line]:
+        request = selection.request
+        is_remote = request.answers.text("remote-executor")
+        machines = [request.facts.machine, *(request.fleet if is_remote else ())]
+        if any(machine.gpu_count for machine in machines):
+            return
+        ours = [line for choice in selection.before(self) for line in choice.lines(selection)]
+        written = request.flags_with(ours).written
+        configs = [flag.line.config for flag in written if flag.name == _FLAG]
+        for config in dict.fromkeys([None, *configs]):
+            flags = expand(written, "test", request.host.os, [config] if config else [])
+            theirs = last(flags, _FLAG)
+            if merged := _with_tag(theirs.value if theirs else ""):
+                kept = f", and keep the filter of {theirs.line.file}" if theirs else ""
+                yield Line(
+                    (f"--{_FLAG}={merged}",),
+                    f"{_REASON}{kept}.",
+                    "tests",
+                    config,
+                    "test",
+                    late=self.needs_late_import(request),
+                    proved=False,
+                )
+        yield from _for_later_files(request)
+
+    def warnings(self, selection: Selection) -> Iterator[str]:
+        request = selection.request
+        if _has_own_policy(request) and not request.facts.machine.gpu_count:
+            for flag in _filters(request.rc.later_lines):
+                if merged := _with_tag(flag.value):
+                    yield f"{flag.cited} lets GPU tests run here. Fix: make it {merged}."
+
+    def decisions(self, selection: Selection) -> Iterator[Decision]:
+        machine = selection.request.facts.machine
+        value = "all" if machine.gpu_count else f"not those tagged {_TAG}"
+        problems = tuple(found.problem for found in machine.hardware.values() if found.problem)
+        yield Decision("tests", value, f"{machine.gpu_count} GPUs found", problems)
+
+
+def _has_own_policy(request: Request) -> bool:
+    return any(flag.name == "invocation_policy" for flag in request.given.written)
+
+
+def _for_later_files(request: Request) -> Iterator[Line]:
+    """No line of the workspace's comes after the home file's, but a policy can replace a value."""
+    policies = []
+    for value in dict.fromkeys(flag.value for flag in _filters(request.rc.later_lines)):
+        if merged := _with_tag(value):
+            old, new = (json.dumps(text, ensure_ascii=False) for text in (value, merged))
+            change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
+            policies.append(f'flag_policies {{ commands: "test" flag_name: "{_FLAG}" {change} }}')
+    if policies and not _has_own_policy(request):
+        flag = f"--invocation_policy={' '.join(policies)}"
+        yield Line((flag,), f"{_REASON}, beside your own filter.", "tests", command="startup")
+
+
+class GpuTestsPlanner(Planner):
+    def candidates(self, trial: Trial) -> Sequence[Choice]:
+        return [GpuTestsChoice()]
+
+
+PLANNER = GpuTestsPlanner()

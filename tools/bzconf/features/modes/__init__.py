@@ -1,0 +1,1 @@
+"""Compilation modes, static linking and how much Bazel prints."""

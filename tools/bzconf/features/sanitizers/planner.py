@@ -1,0 +1,69 @@
+"""A config for each sanitizer, under which a report has files and lines, and fails its test."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bzconf.engine.feature import Choice, Planner
+from bzconf.engine.records import Config, Depth, each
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+
+_SANITIZERS = {
+    "asan": ("address", "AddressSanitizer."),
+    "ubsan": ("undefined", "UndefinedBehaviorSanitizer."),
+    "tsan": ("thread", "ThreadSanitizer."),
+}
+_NONE = "-fno-sanitize=all"  # Sanitizers add up, so each config starts with this.
+_FOR_REPORTS = ("-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
+
+
+@dataclass(frozen=True)
+class SanitizersChoice(Choice):
+    def configs(self, selection: Selection) -> Iterator[Config]:
+        if selection.compiler.cl:
+            return
+        for name, (kind, reason) in _SANITIZERS.items():
+            copts = [_NONE, f"-fsanitize={kind}", "-fno-sanitize-recover=all", *_FOR_REPORTS]
+            linkopts = [_NONE, f"-fsanitize={kind}", *_runtime_flags(selection)]
+            options = ":".join(["print_stacktrace=1"] * (name == "ubsan") + _symbolizer(selection))
+            flags = (*each("copt", copts), *each("linkopt", linkopts), "--strip=never")
+            variable = f"{name.upper()}_OPTIONS"
+            if options and not _is_given(selection, variable):
+                flags += (f"--test_env={variable}={options}",)
+            yield Config(name, "sanitizer", flags, reason, Depth.LINK)
+        flags = (f"--copt={_NONE}", f"--linkopt={_NONE}")
+        yield Config("nosan", "sanitizer", flags, "No sanitizer.", Depth.COMPILE)
+
+
+def _runtime_flags(selection: Selection) -> list[str]:
+    """bzconf's BAZEL_LINKOPTS has these, but a toolchain or a later line may set that aside."""
+    theirs = selection.request.given.variable("BAZEL_LINKOPTS")
+    is_set_aside = selection.compiler.registered or (theirs and theirs.line.number)
+    return selection.toolchain.runtime_link_flags() if is_set_aside else []
+
+
+def _symbolizer(selection: Selection) -> list[str]:
+    """gcc's runtime reads debug information itself. clang's needs a program for that."""
+    clangs = [t.compiler for t in selection.toolchains if t.compiler.family == "clang"]
+    if selection.compiler.family != "clang":
+        clangs = list(selection.other_compilers[:1])
+    for clang in clangs[:1]:
+        beside = os.path.join(os.path.dirname(os.path.realpath(clang.path)), "llvm-symbolizer")
+        selection.request.host.cache.watch([beside])
+        if not os.path.exists(beside):
+            return ["allow_addr2line=1"]
+    return []
+
+
+def _is_given(selection: Selection, variable: str) -> bool:
+    flags = selection.request.given.of_command("test")
+    return any(flag.key == f"test_env={variable}" for flag in flags)
+
+
+class SanitizersPlanner(Planner):
+    def candidates(self, trial: Trial) -> Sequence[Choice]:
+        return [SanitizersChoice()]
+
+
+PLANNER = SanitizersPlanner()

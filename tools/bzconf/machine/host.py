@@ -1,0 +1,104 @@
+"""What every probe starts from: the environment, the file system's root and the cache."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from bzconf.base import process
+from bzconf.base.process import Completed
+from bzconf.state.cache import Cache
+
+_SYSTEMS = {"darwin": "macos", "win32": "windows"}
+# Variables that steer a search for tools or libraries. A `*` ends a prefix.
+SEARCH_VARIABLES = ("CONDA_PREFIX*", "VIRTUAL_ENV", "PYTHONPATH", "PKG_CONFIG*")
+# Bazel hides all other variables from a compiler, so one such as CPATH must not count.
+_TOOL_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR")
+_WINDOWS_VARIABLES = ("SYSTEMROOT", "INCLUDE", "LIB", "TEMP", "TMP")
+
+
+class Host:
+    """This machine. Probes look for system files below `root`."""
+
+    def __init__(
+        self,
+        env: Mapping[str, str],
+        cache: Cache | None = None,
+        root: Path = Path("/"),
+        system: str = _SYSTEMS.get(sys.platform, sys.platform),
+    ) -> None:
+        self.env = env
+        self.cache = cache or Cache()
+        self.root = root
+        self.os = system
+        names = _TOOL_VARIABLES + (_WINDOWS_VARIABLES if system == "windows" else ())
+        self.tool_env = {name: env[name] for name in names if name in env}
+        self.cache.watched_variables.update((*names, *SEARCH_VARIABLES, "HOME"))
+
+    def variable(self, name: str) -> str | None:
+        """A variable on which the result depends, so that a change to it is noticed."""
+        self.cache.watched_variables.add(name)
+        return self.env.get(name)
+
+    def folders(self, variable: str = "PATH") -> list[Path]:
+        """The absolute folders that a search-path variable lists."""
+        entries = dict.fromkeys(self.env.get(variable, "").split(os.pathsep))
+        folders = [Path(entry) for entry in entries if os.path.isabs(entry)]
+        self.cache.watch(folders)
+        return folders
+
+    def which(self, name: str) -> str | None:
+        return shutil.which(name, path=os.pathsep.join(map(str, self.folders())))
+
+    def glob(self, pattern: str, base: Path | None = None) -> list[Path]:
+        """Match below `base` or the root, and watch each folder where a new match could appear."""
+        found = [base or self.root]
+        for part in pattern.split("/"):
+            if "*" in part:
+                self.cache.watch(found)
+                found = [match for folder in found for match in _matches(folder, part)]
+            else:
+                found = [folder / part for folder in found]
+        self.cache.watch(found)
+        return [path for path in found if os.path.exists(path)]
+
+    def conda_prefixes(self) -> list[Path]:
+        """The active conda environment, and those that it is stacked on."""
+        names = sorted(name for name in self.env if name.startswith("CONDA_PREFIX"))
+        return [Path(self.env[name]) for name in names if self.env[name]]
+
+    def python_sites(self) -> list[Path]:
+        """The site-packages folders of the active environments, where wheels keep libraries."""
+        prefixes = [Path(self.env.get("VIRTUAL_ENV") or sys.prefix), *self.conda_prefixes()]
+        prefixes += [f.parent for f in self.folders() if (f.parent / "pyvenv.cfg").exists()]
+        sites = []
+        for prefix in prefixes:
+            sites += self.glob("lib/python3*/site-packages", prefix)
+        return list(dict.fromkeys([*sites, *self.folders("PYTHONPATH")]))
+
+    def ask(
+        self,
+        argv: Sequence[str],
+        also_watch: Callable[[Completed], Iterable[str]] = lambda _: (),
+        env: Mapping[str, str] | None = None,
+    ) -> Completed:
+        """Run a tool, unless it has already given its answer and is unchanged."""
+        env = self.tool_env if env is None else env
+        key = ("ask", argv, env)
+        if known := self.cache.get(key):
+            return Completed(*known)
+        self.cache.watch(argv[:1])
+        result = process.run(argv, env=env)
+        if result.ok:
+            self.cache.put(key, result, [argv[0], *also_watch(result)])
+        elif result.shortage:
+            self.cache.is_repeatable = False
+        return result
+
+
+def _matches(folder: Path, pattern: str) -> list[Path]:
+    try:
+        return sorted(folder.glob(pattern))
+    except OSError:
+        return []

@@ -1,1 +1,0 @@
-"""Frozen data types, and the knowledge that goes with them. Nothing here touches the machine."""

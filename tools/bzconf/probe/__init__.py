@@ -1,1 +1,0 @@
-"""Machine to frozen facts: one module for each subject."""

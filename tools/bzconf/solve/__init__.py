@@ -1,1 +1,0 @@
-"""Takes the ranked candidates of `plan` through `prove`, until one combination holds."""

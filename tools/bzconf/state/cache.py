@@ -1,0 +1,89 @@
+"""Results of probes and proofs, kept for as long as the files behind them are unchanged."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import bzconf
+
+
+def digest(*parts: object, length: int = 12) -> str:
+    """A short stable name for values that have a stable `repr`."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:length]
+
+
+def fingerprint(path: str) -> str:
+    """Changes when a file is edited, replaced or removed, or a folder's entries change."""
+    try:
+        stat = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode}"
+
+
+def unchanged(fingerprints: dict[str, str]) -> bool:
+    return all(fingerprint(path) == known for path, known in fingerprints.items())
+
+
+@functools.cache
+def _own_code() -> str:
+    """Tells this bzconf from any other, even in a checkout whose version number has not moved."""
+    files = [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(os.path.dirname(bzconf.__file__))
+        for name in names
+        if "__pycache__" not in folder
+    ]
+    return digest(bzconf.__version__, sorted(map(fingerprint, files)))
+
+
+def load(path: str) -> Any:
+    """What `store` wrote, or None if it is missing, damaged or from another bzconf."""
+    try:
+        with open(path, encoding="ascii") as file:
+            seal, _, body = file.read().partition("\n")
+    except (OSError, ValueError):
+        return None
+    return json.loads(body) if seal == digest(_own_code(), body) else None
+
+
+def store(path: str, value: object) -> None:
+    """Write a cache file if that is possible; a torn one fails its seal."""
+    body = json.dumps(value)
+    with contextlib.suppress(OSError), open(path, "w", encoding="ascii") as file:
+        file.write(f"{digest(_own_code(), body)}\n{body}")
+
+
+class Cache:
+    """JSON values by key, and a record of all that this run's results depend on."""
+
+    _MOST_ENTRIES = 2000
+
+    def __init__(self, entries: dict[str, Any] | None = None) -> None:
+        self._entries = entries or {}
+        self.watched: dict[str, str] = {}
+        self.watched_variables: set[str] = set()
+        self.is_repeatable = True  # False once a tool has failed for a reason that may pass.
+
+    def watch(self, paths: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
+        found = {name: fingerprint(name) for name in map(str, paths)}
+        for name, value in found.items():
+            # The first sight counts: a file that changes during the run must look stale.
+            self.watched.setdefault(name, value)
+        return found
+
+    def get(self, key: object) -> Any:
+        entry = self._entries.get(digest(key, length=32))
+        if entry is None or self.watch(entry["files"]) != entry["files"]:
+            return None
+        return entry["value"]
+
+    def put(self, key: object, value: object, paths: Iterable[str]) -> None:
+        self._entries[digest(key, length=32)] = {"value": value, "files": self.watch(paths)}
+
+    def entries(self) -> dict[str, Any]:
+        return dict(list(self._entries.items())[-self._MOST_ENTRIES :])

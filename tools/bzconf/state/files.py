@@ -1,0 +1,93 @@
+"""Files that are to be written, and how they differ from what is there."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from bzconf.base.errors import Impossible
+from bzconf.base.paths import CREDENTIAL_HELPER, LAST_RUN, LOCAL, PACKAGE, PROVED_FLAGS, RC
+
+
+class File(NamedTuple):
+    """Content, or the target of a symlink. With no `mode`, an existing file keeps its own."""
+
+    content: bytes = b""
+    link: str | None = None
+    mode: int | None = None
+    any_newlines: bool = False  # Git may have checked it out with CRLF.
+
+    @classmethod
+    def of(cls, text: str, mode: int | None = None) -> "File":
+        return cls(text.encode(errors="surrogateescape"), mode=mode)
+
+
+Files = dict[str, File]  # By path from the workspace, in the order of writing.
+
+
+def current(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except (IsADirectoryError, NotADirectoryError):
+        raise Impossible(
+            f"{path} cannot be a file: a folder or another file is in its way.", "move that away."
+        ) from None
+
+
+def changed(workspace: Path, files: Files) -> Files:
+    def differs(path: Path, file: File) -> bool:
+        if file.link:
+            return not path.is_symlink() or os.readlink(path) != file.link
+        old = current(path)
+        return (old.replace(b"\r\n", b"\n") if old and file.any_newlines else old) != file.content
+
+    return {name: file for name, file in files.items() if differs(workspace / name, file)}
+
+
+def diff(workspace: Path, files: Files) -> Iterator[str]:
+    import difflib
+
+    def lines(content: bytes | None) -> list[str]:
+        return (content or b"").decode(errors="replace").splitlines()
+
+    for name, file in files.items():
+        if file.link:
+            yield f"symlink {name} -> {file.link}"
+        elif file.mode == 0o700:
+            yield f"{name} (not shown: it holds a credential)"
+        else:
+            old = current(workspace / name)
+            source = "/dev/null" if old is None else f"a/{name}"
+            yield from difflib.unified_diff(
+                lines(old), lines(file.content), source, f"b/{name}", lineterm=""
+            )
+
+
+def headline(names: Iterable[str]) -> list[str]:
+    """The names that a person cares about: a package counts once, and bookkeeping not at all."""
+    titles: dict[str, None] = {}
+    for name in names:
+        if name.startswith(f"{PACKAGE}/"):
+            titles[PACKAGE] = None
+        elif name.startswith(f"{LOCAL}/"):
+            titles["/".join(name.split("/")[:2])] = None
+        else:
+            titles[name] = None
+    titles.pop(LAST_RUN, None)
+    if RC not in titles:
+        return list(titles)
+    return [t for t in titles if t != PROVED_FLAGS and not re.search("/[0-9a-f]{12}$", t)]
+
+
+def remove_leftovers(workspace: Path, kept: Iterable[str]) -> None:
+    """Remove the machine packages and the credential that the new rc file no longer names."""
+    names = {name.split("/")[1] for name in kept if name.startswith(f"{LOCAL}/")}
+    for path in (workspace / LOCAL).iterdir():
+        if path.name not in names and re.fullmatch("[0-9a-f]{12}", path.name):
+            shutil.rmtree(path, ignore_errors=True)
+    if Path(CREDENTIAL_HELPER).name not in names:
+        (workspace / CREDENTIAL_HELPER).unlink(missing_ok=True)

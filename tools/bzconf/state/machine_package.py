@@ -1,0 +1,47 @@
+"""Bazel packages that hold facts of this machine, which the committed package must not."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from bzconf.base.paths import LOCAL
+from bzconf.base.render import render
+from bzconf.state.cache import digest
+from bzconf.state.files import File, Files
+
+_NO_TRAVERSAL = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN"
+
+
+class MachinePackage(NamedTuple):
+    """Its folder is named for its content. `template` gives its BUILD file, from `context`."""
+
+    title: str
+    template: str = "state/templates/files.BUILD"
+    context: Mapping[str, Any] = {}
+    links: Mapping[str, str] = {}
+    scripts: Mapping[str, str] = {}
+
+    @property
+    def folder(self) -> str:
+        return f"{LOCAL}/{digest(self)}"
+
+    def label(self, target: str) -> str:
+        return f"//{self.folder}:{target}"
+
+    def files(self, repos: Mapping[str, str]) -> Files:
+        """`repos` has the names under which the workspace sees rules_cc and platforms."""
+        files = linked(self.folder, self.links)
+        for name, text in self.scripts.items():
+            files[f"{self.folder}/{name}"] = File.of(text, 0o755)
+        build = render(
+            self.template, title=self.title, scripts=sorted(self.scripts), **self.context, **repos
+        )
+        return files | {f"{self.folder}/BUILD": File.of(build)}
+
+
+def linked(folder: str, links: Mapping[str, str]) -> Files:
+    """Symlinks below `folder`, which `//...` will not follow."""
+    files = {f"{folder}/{name}": File(link=target) for name, target in links.items()}
+    for parent in sorted(set(map(os.path.dirname, files))):
+        files[f"{parent}/{_NO_TRAVERSAL}"] = File()
+    return files

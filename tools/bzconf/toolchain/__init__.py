@@ -1,0 +1,1 @@
+"""Compilers, the commands that Bazel gives them, and the two ways to run a proof."""

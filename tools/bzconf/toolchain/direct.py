@@ -1,0 +1,161 @@
+"""The direct proof: runs the commands that Bazel would, in a scratch folder."""
+
+import itertools
+import os
+import re
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bzconf.base import process
+from bzconf.state.cache import Cache, digest
+from bzconf.toolchain.flags import BuildFlags
+from bzconf.toolchain.program import ASSERTION, Program, Verdict, check_for_shortage
+from bzconf.toolchain.toolchain import Action, Kind, Toolchain
+
+_SECONDS, _SCRIPT_SECONDS = 60, 600
+_KINDS = {".c": Kind.C, ".cc": Kind.CXX}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+
+
+class Step(NamedTuple):
+    stage: str
+    argv: Sequence[str]
+    seconds: int = _SECONDS
+
+
+class DirectProver:
+    """Runs each proof once for each state of the tools."""
+
+    def __init__(self, cache: Cache, cpus: int) -> None:
+        self._cache = cache
+        self._slots = threading.Semaphore(cpus)  # More would slow the longest proof.
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._verdicts: dict[str, Verdict] = {}
+
+    def prove(self, toolchain: Toolchain, flags: BuildFlags, program: Program) -> Verdict:
+        plan = list(steps(toolchain, flags, program))
+        if outside := _outside_include(toolchain, flags, plan):
+            message = f"Bazel rejects {outside}, an include path outside the workspace."
+            return Verdict(False, "compile", message)
+        files = dict(program.files)
+        if program.script:
+            own = toolchain.own_compile_flags(Kind.CXX, flags) + toolchain.last_compile_flags()
+            users = toolchain.user_compile_flags(Kind.CXX, flags)
+            files |= {"script": program.script, "flags": "\n".join([*own, "--", *users, ""])}
+        key = digest(files, program.links, plan, flags.env, length=32)
+        with self._locks[key]:
+            if key not in self._verdicts:
+                verdict = self._recall(key)
+                if not verdict:
+                    paths = [*program.depends_on, *_files_used(toolchain, plan)]
+                    self._cache.watch(paths)
+                    verdict = self._run(program._replace(files=files), plan, flags)
+                    self._cache.put(key, verdict, paths)
+                self._verdicts[key] = verdict
+            return self._verdicts[key]
+
+    def _recall(self, key: str) -> Verdict | None:
+        if not (known := self._cache.get(key)):
+            return None
+        verdict = Verdict(*known)
+        if not verdict.ok:
+            process.log.info("A proof failed before, and no tool has changed:\n%s", verdict.output)
+        return verdict
+
+    def _run(self, program: Program, plan: list[Step], flags: BuildFlags) -> Verdict:
+        with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
+            for name, text in program.files.items():
+                Path(folder, name).write_text(text, encoding="utf-8", errors="surrogateescape")
+            for name, target in program.links.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).symlink_to(target)
+            env = {**flags.env, "TMPDIR": folder}
+            for stage, argv, seconds in plan:
+                result = process.run(argv, timeout=seconds, env=env, cwd=folder)
+                check_for_shortage(result, os.path.dirname(folder))
+                if not result.ok:
+                    text = (result.stderr + result.stdout).replace(folder + os.sep, "")
+                    return failure(stage, text, result.code)
+        return Verdict(True)
+
+
+def failure(stage: str, output: str, code: int | None = 1) -> Verdict:
+    plain = _COLOUR.sub("", output)
+    ours = re.search(f'error.*"{ASSERTION}(.*?)"', plain)
+    message = ours[1] if ours else process.Completed(code, "", plain).complaint
+    return Verdict(False, stage, message, plain[:4000])
+
+
+def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator[Step]:
+    system_flag = "/I" if toolchain.compiler.cl else "-isystem"
+    includes = [word for folder in program.includes for word in (system_flag, folder)]
+    copts = (*includes, *program.copts)
+    objects = []
+    if program.script:
+        source = next(iter(program.files))
+        objects.append(f"{source}.o")
+        start = ["/bin/sh", "script", toolchain.compiler.path, "flags"]
+        yield Step("compile", [*start, *copts, "-c", source, "-o", objects[0]], _SCRIPT_SECONDS)
+    for source in program.sources:
+        objects.append(f"{source}.o")
+        kind = _KINDS[os.path.splitext(source)[1]]
+        yield Step("compile", toolchain.command(Action(kind, (source,), objects[-1], copts), flags))
+    if len(objects) > 1 and toolchain.compiler.triple.os == "linux":
+        archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
+        yield Step("archive", toolchain.command(archive, flags))
+    if program.link:
+        link = Action(Kind.LINK, tuple(objects), "proof.exe", program.linkopts)
+        yield Step("link", toolchain.command(link, flags))
+    if program.as_tool and not toolchain.compiler.cl:
+        yield Step("run", ["./proof.exe"])
+
+
+def _values(argv: Sequence[str], *names: str) -> Iterator[str]:
+    """The values of flags such as `-I`, whether they are joined to it or follow it."""
+    for word, following in itertools.pairwise([*argv, ""]):
+        for name in names:
+            if word.startswith(name):
+                yield word.removeprefix(name) or following
+
+
+def _outside_include(toolchain: Toolchain, flags: BuildFlags, plan: list[Step]) -> str | None:
+    """Bazel takes an outside folder only below one that its toolchain saw the compiler search."""
+    known = [
+        *toolchain.compiler.include_dirs,
+        *flags.variables.get("CPLUS_INCLUDE_PATH", "").split(":"),
+        *_values(flags.listed("BAZEL_CXXOPTS") + flags.listed("BAZEL_CONLYOPTS"), "-I", "-isystem"),
+    ]
+    for step in plan:
+        folders = _values(step.argv, "-I", "-isystem", "-iquote") if step.stage == "compile" else ()
+        for folder in map(Path, map(os.path.normpath, folders)):
+            is_outside = folder.is_absolute() or folder.parts[:1] == ("..",)
+            if is_outside and not any(folder.is_relative_to(os.path.normpath(d)) for d in known):
+                return str(folder)
+    return None
+
+
+def _files_used(toolchain: Toolchain, plan: list[Step]) -> list[str]:
+    """The tools, and each place where a library that is linked is, or might come to be."""
+    found = list(toolchain.compiler.files)
+    if toolchain.binutils.assembler_folder:
+        found.append(f"{toolchain.binutils.assembler_folder}/as")
+    for step in plan:
+        if step.stage in ("archive", "link"):
+            found += libraries_used(step.argv, toolchain.binutils.library_dirs)
+    if linker := toolchain.linker:
+        folder = linker.folder or os.path.dirname(toolchain.compiler.path)
+        found.append(f"{folder}/ld.{linker.name}")
+    return found
+
+
+def libraries_used(argv: Sequence[str], default_dirs: Sequence[str]) -> list[str]:
+    folders = [*_values(argv, "-L"), *default_dirs, "/usr/local/lib", "/usr/local/lib64"]
+    names = []
+    for name in _values(argv, "-l"):
+        names += [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
+    found = [os.path.join(folder, name) for folder in folders for name in names]
+    return list(filter(os.path.isabs, [*argv, *found]))

@@ -1,0 +1,130 @@
+"""What a compiler is, asked of the compiler itself."""
+
+import hashlib
+import os
+import platform
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from bzconf.base.process import Completed
+from bzconf.base.triple import FAMILY_NAMES, Triple, family_of
+from bzconf.base.version import Version
+from bzconf.machine.host import Host
+from bzconf.state.cache import digest
+from bzconf.toolchain.compiler import Compiler, Unusable
+
+QUESTION = str(Path(__file__).with_name("identify.h"))
+QUESTION_FLAGS = ("-v", "-E", "-P", "-x", "c++")
+_ANSWER = re.compile(r"^bzconf_(\w+) +(.*?)\s*$", re.MULTILINE)
+_LARGEST_HASHED = 8 << 20
+# Installing any package touches one of these, and may bring a header or a runtime library.
+_PACKAGE_RECORDS = ("var/lib/dpkg/status", "var/lib/rpm", "etc/ld.so.cache")
+_NO_LIBRARY = (
+    "install libstdc++'s headers for the newest gcc on this machine, "
+    "such as the package libstdc++-14-dev."
+)
+_NO_CXX = "install its C++ half (such as the g++ package of its version), or choose another."
+
+
+def identify(
+    host: Host, path: str, env: Mapping[str, str], target: Triple | None = None
+) -> Compiler | Unusable:
+    """Identify the driver at `path`; with `target`, as a clang that builds for that triple."""
+    if _is_cl(path):
+        return _from_cl(path, host.ask([path, "/nologo", "/EP", f"/Tp{QUESTION}"], env=env))
+    flags = (f"--target={target.multiarch}",) if target else ()
+    question = [path, *flags, *QUESTION_FLAGS, QUESTION]
+    here = family_of(platform.machine())
+    named = FAMILY_NAMES.get(Path(path).name.partition("-")[0], here)
+    native = ["-march=native"] if named == here == "x86_64" and not target else []
+    result = host.ask([*question, *native], _programs, env)
+    if native and result.code and "cc1plus" not in result.complaint:  # A cross compiler refuses it.
+        result = host.ask(question, _programs, env)
+    return from_answer(host, path, flags, result)
+
+
+def _is_cl(path: str) -> bool:
+    return Path(path).stem.lower() == "cl" or "clang-cl" in Path(path).name
+
+
+def from_answer(
+    host: Host, path: str, flags: tuple[str, ...], result: Completed
+) -> Compiler | Unusable:
+    """The compiler that gave `result` when it preprocessed the question with `flags`."""
+    if _is_cl(path):
+        return _from_cl(path, result)
+    said = dict(_ANSWER.findall(result.stdout))
+    triple = re.search(r"^Target: (\S+)", result.stderr, re.MULTILINE)
+    if "cc1plus" in result.complaint and not result.ok:
+        return Unusable(path, "compiles C but not C++", _NO_CXX)
+    version = Version.find(said.get("version", "").replace(" ", "."))
+    if not result.ok or not triple or not version:
+        reason = "is not gcc, clang or MSVC" if result.ok else f"does not run: {result.complaint}"
+        return Unusable(path, reason, "repair it, or name another compiler with --cc.")
+    if "library" not in said:
+        return Unusable(path, "finds no C++ standard library", _NO_LIBRARY)
+    listing = result.stderr.partition("#include <...>")[2].partition("End of search list")[0]
+    include_dirs = [
+        line.strip().removesuffix(" (framework directory)") for line in listing.splitlines()[1:]
+    ]
+    banner = re.search(r"^.*(?:gcc|clang) version .*", result.stderr, re.MULTILINE)
+    programs = [path, *_programs(result)]
+    tune = re.search(r"(?:-mtune=|-target-cpu )(\w[\w.-]*)", _front_end_line(result))
+    return Compiler(
+        path,
+        said["family"],
+        version,
+        Triple(triple[1]),
+        digest(banner and banner[0], said, flags, [_content(program) for program in programs]),
+        apple="apple" in said,
+        cross=family_of(triple[1]) != family_of(platform.machine()),
+        own_flags=flags,
+        known_features=frozenset(
+            re.findall(r"(?: -m(?:no-)?|-target-feature [+-])([\w.-]+)", _front_end_line(result))
+        ),
+        tune=tune[1] if tune else None,
+        include_dirs=tuple(include_dirs),
+        files=(*programs, *include_dirs, *(str(host.root / name) for name in _PACKAGE_RECORDS)),
+    )
+
+
+def _from_cl(path: str, result: Completed) -> Compiler | Unusable:
+    said = dict(_ANSWER.findall(result.stdout))
+    version = Version.find(said.get("version", "").replace(" ", "."))
+    if not result.ok or not version:
+        return Unusable(
+            path,
+            f"does not run: {result.complaint}",
+            "run bzconf from a Visual Studio developer prompt.",
+        )
+    if said["family"] == "msvc":  # _MSC_FULL_VER has the form MMmmbbbbb.
+        version = Version((version[0] // 10**7, version[0] // 10**5 % 100, version[0] % 10**5))
+    triple = Triple.of(family_of(said.get("machine", "x86")), "windows")
+    fingerprint = digest(said, _content(path))
+    return Compiler(path, said["family"], version, triple, fingerprint, cl=True, files=(path,))
+
+
+def _front_end_line(result: Completed) -> str:
+    lines = (line for line in result.stderr.splitlines() if re.search(r'cc1plus"? | -cc1 ', line))
+    return next(lines, "")
+
+
+def _programs(result: Completed) -> list[str]:
+    """The programs that really ran, behind any wrapper script."""
+    line = _front_end_line(result).strip()
+    front_end = shlex.split(line.partition('" ')[0] + '"') if line.startswith('"') else []
+    named = re.findall(r"^COLLECT_GCC=(/.*)", result.stderr, re.MULTILINE)
+    return [*named[:1], *(front_end or re.findall(r"^/.*?cc1plus", line))]
+
+
+def _content(path: str) -> str:
+    """Stands for a program's content. Dates would differ between machines that are alike."""
+    try:
+        size = os.path.getsize(path)
+        if size > _LARGEST_HASHED:
+            return str(size)
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    except OSError:
+        return ""

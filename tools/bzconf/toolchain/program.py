@@ -1,0 +1,58 @@
+"""What a proof builds, and what comes of it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from bzconf.base.errors import NoVerdict
+from bzconf.base.process import Completed
+
+SOURCE_ENDINGS = (".c", ".cc")
+ASSERTION = "bzconf: "
+
+
+class Program(NamedTuple):
+    """A small target, in terms that both provers can build.
+
+    `script` is the text of a program that compiles the first file in place of the C++ compiler.
+    It is called as `script_objects` calls one.
+    """
+
+    files: Mapping[str, str]
+    copts: tuple[str, ...] = ()
+    linkopts: tuple[str, ...] = ()
+    links: Mapping[str, str] = {}  # Symlinks to what lies outside the workspace.
+    includes: tuple[str, ...] = ()  # Folders among `links`.
+    link: bool = True
+    as_tool: bool = False  # Built as a tool that a rule runs, and then run.
+    script: str = ""
+    config: tuple[str, ...] = ()  # Bazel flags that follow those in force.
+    depends_on: tuple[str, ...] = ()  # A change to any of these files outdates the verdict.
+    asks_of_language: bool = False  # The verdict may turn on the default C++ standard.
+
+    @property
+    def sources(self) -> list[str]:
+        """The files that the toolchain itself compiles."""
+        return [name for name in self.files if name.endswith(SOURCE_ENDINGS)]
+
+
+class Verdict(NamedTuple):
+    """`stage` is what failed: analyse, compile, archive, link or run."""
+
+    ok: bool
+    stage: str = ""
+    message: str = ""
+    output: str = ""
+
+    @property
+    def is_assertion(self) -> bool:
+        """Whether the proof's own source refused what the compiler was given."""
+        return self.stage == "compile" and (ASSERTION in self.output or "Assembler" in self.output)
+
+
+def check_for_shortage(result: Completed, folder: str) -> None:
+    """End the run if a step failed for the machine's state, and not for the toolchain's."""
+    if shortage := result.shortage:
+        raise NoVerdict(
+            f"a proof could not be finished: {shortage}",
+            f"free some room in {folder} or some memory, or raise `ulimit`; then run bzconf again.",
+        )

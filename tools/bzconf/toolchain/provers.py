@@ -1,0 +1,164 @@
+"""Chooses between the direct proof and Bazel's, and runs the one that it chose."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bzconf.base import process
+from bzconf.base.errors import Impossible
+from bzconf.base.textfile import read_system_file
+from bzconf.machine.host import Host
+from bzconf.state.machine_package import MachinePackage
+from bzconf.toolchain import search, workspace_files
+from bzconf.toolchain.compiler import Compiler
+from bzconf.toolchain.direct import DirectProver
+from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.program import Program, Verdict
+from bzconf.toolchain.through_bazel import BazelProver
+from bzconf.toolchain.toolchain import Toolchain
+from bzconf.workspace.modules import Modules
+from bzconf.workspace.rc.effective import Flag
+
+# Bazel's flags that change its commands in ways that the direct proof does not follow.
+_BEYOND_NAMES = re.compile(
+    r"(host_)?(features|per_file_copt)|fission|custom_malloc|(cs_)?fdo_\w+|lto\w+opt|dynamic_mode"
+    r"|collect_code_coverage|propeller_optimize\w*|experimental_sibling_repository_layout"
+)
+# Compiler flags that move the search for headers, whose result Bazel checks, or that read a file.
+_BEYOND_VALUES = re.compile(
+    r"@.*|-(include|imacros|idirafter|isysroot|nostdinc|specs|fplugin|fmodule|target|resource-dir).*"
+    r"|--(sysroot|gcc-toolchain|gcc-install-dir|target|config).*|-stdlib=.*|-[LT]([^/].*)"
+)
+_LARGEST_SCRIPT = 64 * 1024
+
+
+class Method(NamedTuple):
+    """`name` is direct, bazel or none. `reason` says what needs Bazel, if anything does."""
+
+    name: str
+    reason: str = ""
+
+
+class Provers:
+    """`wanted` is the value of `--proof`, or None for `auto`."""
+
+    def __init__(
+        self,
+        wanted: str | None,
+        host: Host,
+        flags: FlagsInForce,
+        workspace: Path,
+        modules: Modules,
+        cpus: int,
+    ) -> None:
+        if wanted == "bazel" and not flags.bazel.path:
+            raise Impossible(
+                "--proof bazel needs Bazel, which was not found on PATH.",
+                "install Bazelisk or Bazel, or pass --proof auto.",
+                option="proof",
+            )
+        self.direct = DirectProver(host.cache, cpus)
+        self.through_bazel = BazelProver(host, flags, workspace, modules)
+        self._wanted = wanted
+        self._workspace = workspace
+        self._modules = modules
+
+    def registration(self, flags: FlagsInForce) -> str | None:
+        """What may register a toolchain or a platform, if anything may."""
+        for flag in workspace_files.toolchain_flags(flags):
+            return f"{flag.cited} may choose a C++ toolchain"
+        for call in self._modules.toolchain_calls():
+            return f"{call.function} at {call.place} may register a C++ toolchain"
+        if flags.host.os == "macos" and self._modules.dependency("apple_support"):
+            return "apple_support registers a C++ toolchain that ignores CC"
+        if flags.host.os == "macos" and flags.bazel.is_at_least(9):
+            return "on Bazel 9, rules_cc may leave the C++ toolchain to apple_support"
+        return None
+
+    def may_resolve(self, flags: FlagsInForce) -> bool:
+        """Whether to ask Bazel which compiler it runs."""
+        is_needed = self._wanted == "bazel" or (not self._wanted and self.registration(flags))
+        return bool(is_needed and flags.bazel.path)
+
+    def method(self, compiler: Compiler, flags: FlagsInForce) -> Method:
+        reason = self.registration(flags) or self._doubt(compiler, flags) or ""
+        if self._wanted:
+            return Method(self._wanted, reason)
+        if not reason:
+            return Method("direct")
+        return Method("bazel" if flags.bazel.path else "none", reason)
+
+    def _doubt(self, compiler: Compiler, flags: FlagsInForce) -> str | None:
+        for flag in self.beyond_direct(flags):
+            return f"only Bazel can judge {flag.cited}"
+        if _may_write(compiler.path):
+            return f"{compiler.path} is a script that may write outside Bazel's sandbox"
+        return None
+
+    def names_workspace_file(self, flag: Flag) -> bool:
+        return bool(workspace_files.named_by(flag, self._workspace))
+
+    def beyond_direct(self, flags: FlagsInForce) -> list[Flag]:
+        """The flags in force whose effect only Bazel can tell."""
+        found = []
+        for flag in flags.applied:
+            if flag.line.is_given and _BEYOND_NAMES.fullmatch(flag.name):
+                found += [flag] if flag.name != "dynamic_mode" or flag.value == "fully" else []
+        takes_next = False
+        for flag in flags.given_to_tools():
+            is_link_library = flag.name.endswith("linkopt") and flag.value.startswith("-stdlib=")
+            is_beyond = bool(_BEYOND_VALUES.fullmatch(flag.value)) and not is_link_library
+            is_value = takes_next and not flag.value.startswith("-")
+            if is_beyond or is_value or self.names_workspace_file(flag):
+                found.append(flag)
+            elif flag.value.startswith("BAZEL_COPTS") and flags.bazel.is_at_least(7):
+                found.append(flag)  # Only the newest rules_cc reads it.
+            takes_next = is_beyond
+        return found
+
+    def prove(
+        self,
+        toolchain: Toolchain,
+        flags: FlagsInForce,
+        packages: Sequence[MachinePackage],
+        programs: Sequence[Program],
+    ) -> list[Verdict]:
+        method = self.method(toolchain.compiler, flags)
+        if method.name == "bazel":
+            return self.through_bazel.prove(toolchain, flags, packages, programs)
+        if method.name == "none":
+            flags = flags.without(self.beyond_direct(flags))
+
+        def prove_directly(program: Program) -> Verdict:
+            build_flags = flags.plus(program.config).build_flags(for_tools=program.as_tool)
+            verdict = self.direct.prove(toolchain, build_flags, program)
+            if program.asks_of_language and self._standard_is_unknown(toolchain, flags):
+                newer = self.direct.prove(toolchain, build_flags._replace(bazel=8), program)
+                if newer.ok != verdict.ok:
+                    return self.through_bazel.prove(toolchain, flags, packages, [program])[0]
+            return verdict
+
+        return process.parallel(prove_directly, programs)
+
+    def _standard_is_unknown(self, toolchain: Toolchain, flags: FlagsInForce) -> bool:
+        """Bazel 7 defaults to C++14, but rules_cc from 0.0.13 on brings a toolchain with C++17.
+
+        Only Bazel knows which version of that module the build ends up with.
+        """
+        rules_cc = self._modules.dependency("rules_cc")
+        is_stated = flags.variable("BAZEL_CXXOPTS") or any(
+            word.startswith("-std=") for _, word in flags.passed_by("copt", "cxxopt")
+        )
+        may_ask = flags.bazel.path and not self._wanted and not toolchain.compiler.cross
+        return bool(may_ask and flags.bazel.major == 7 and rules_cc and not is_stated)
+
+
+def _may_write(path: str) -> bool:
+    """Whether a compiler is a script that calls a cache, or that appends to a file."""
+    if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_SCRIPT:
+        return False
+    text = read_system_file(Path(path))
+    code = re.sub(r"(?m)^\s*#.*", "", text) if text.startswith("#!") else ""
+    return any(word in code for word in (*search.LAUNCHERS, ">>"))

@@ -1,0 +1,221 @@
+"""The Bazel proof: Bazel itself builds small targets, with whatever toolchain it resolves."""
+
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bzconf.base import process
+from bzconf.base.errors import Impossible
+from bzconf.base.paths import LOCAL
+from bzconf.base.process import Completed
+from bzconf.base.render import render
+from bzconf.base.textfile import read_system_file
+from bzconf.bazel.scratch import Run, ScratchBazel
+from bzconf.machine.host import Host
+from bzconf.state.cache import digest
+from bzconf.state.files import File, Files
+from bzconf.state.machine_package import MachinePackage, linked
+from bzconf.toolchain import identify, workspace_files
+from bzconf.toolchain.compiler import Compiler, Unusable
+from bzconf.toolchain.direct import failure, libraries_used
+from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.program import Program, Verdict, check_for_shortage
+from bzconf.toolchain.toolchain import Toolchain
+from bzconf.toolchain.variables import SHAPING_VARIABLES
+from bzconf.workspace.modules import Modules
+from bzconf.workspace.settings import FLAGS
+
+_STAGES = {"CppArchive": "archive", "CppLink": "link", "Genrule": "run"}
+# A config that has only these is given to one target, so that one build proves many configs.
+_FITS_A_TARGET = ("--copt=", "--linkopt=", f"--{FLAGS}:", "--strip=", "--test_env=")
+
+
+class BazelProver:
+    def __init__(self, host: Host, flags: FlagsInForce, workspace: Path, modules: Modules) -> None:
+        # The variables that shape a toolchain are among the flags, where a proof can drop them.
+        env = {name: value for name, value in host.env.items() if name not in SHAPING_VARIABLES}
+        env |= {name: host.env[name] for name in _inherited(flags) if name in host.env}
+        self.bazel = ScratchBazel(flags.bazel, workspace, env)
+        self._host = host
+        self._workspace = workspace
+        self._modules = modules
+
+    def resolve(self, flags: FlagsInForce, packages: Sequence[MachinePackage]) -> Compiler | None:
+        """The compiler of a registered toolchain, or None if Bazel uses its automatic one."""
+        key = ("resolve", self.key(flags))
+        said = self._host.cache.get(key)
+        if not said:
+            said = self._describe(flags, packages)
+            own_files = [str(self._workspace / name) for name in said["own_files"]]
+            said["files"] = [*self.inputs(flags), *own_files]
+            found = self._compiler(said)
+            tools = found.files if isinstance(found, Compiler) else ()
+            self._host.cache.put(key, said, [*said["files"], *tools])
+        if said["automatic"]:
+            return None
+        found = self._compiler(said)
+        if isinstance(found, Unusable):
+            raise Impossible(
+                f"the toolchain that Bazel resolves has the compiler {found.path}, "
+                f"which {found.reason}.",
+                "repair that toolchain, or register another.",
+            )
+        return dataclasses.replace(found, registered=True, files=(*found.files, *said["files"]))
+
+    def _compiler(self, said: dict[str, Any]) -> Compiler | Unusable:
+        answer = Completed(0 if "bzconf_" in said["out"] else 1, said["out"], said["err"])
+        return identify.from_answer(self._host, said["compiler"], tuple(said["flags"]), answer)
+
+    def _describe(self, flags: FlagsInForce, packages: Sequence[MachinePackage]) -> dict[str, Any]:
+        folder = f"{LOCAL}/proof-compiler-{os.getpid()}"
+        files = self._support(folder, packages) | {
+            f"{folder}/identify.h": File(Path(identify.QUESTION).read_bytes()),
+            f"{folder}/BUILD": File.of(render("toolchain/templates/describe.BUILD")),
+            f"{folder}/describe.bzl": File.of(
+                render("toolchain/templates/describe.bzl", question_flags=identify.QUESTION_FLAGS)
+            ),
+        }
+        run = self._build(flags, files, [f"//{folder}:proof"])
+        outputs = run.events.outputs
+        if not run.result.ok or "compiler.json" not in outputs:
+            raise _no_toolchain(run, flags)
+        said: dict[str, Any] = json.loads(outputs["compiler.json"].read_bytes())
+        said |= {kind: read_system_file(outputs[f"compiler.{kind}"]) for kind in ("out", "err")}
+        # A path from the execution root, where repositories come and go with each build.
+        output_base = str(outputs["compiler.json"]).partition("/execroot/")[0]
+        base = output_base if said["compiler"].startswith("external/") else self._workspace
+        said["compiler"] = os.path.join(base, said["compiler"])
+        return said
+
+    def prove(
+        self,
+        toolchain: Toolchain,
+        flags: FlagsInForce,
+        packages: Sequence[MachinePackage],
+        programs: Sequence[Program],
+    ) -> list[Verdict]:
+        cache, base_key = self._host.cache, self.key(flags)
+        keys = [("bazel proof", base_key, toolchain.compiler, program) for program in programs]
+        verdicts = {i: Verdict(*known) for i, key in enumerate(keys) if (known := cache.get(key))}
+        builds: dict[tuple[str, ...], list[int]] = {}
+        for index, program in enumerate(programs):
+            if index not in verdicts:
+                builds.setdefault(() if _fits_a_target(program) else program.config, []).append(
+                    index
+                )
+        for config, indexes in builds.items():
+            found = self._prove_together(
+                flags.plus(config), packages, [programs[i] for i in indexes]
+            )
+            for index, verdict in zip(indexes, found, strict=True):
+                verdicts[index] = verdict
+                linkopts = [*programs[index].linkopts, *flags.build_flags().linkopts]
+                paths = [
+                    *self.inputs(flags),
+                    *toolchain.compiler.files,
+                    *programs[index].depends_on,
+                ]
+                paths += libraries_used(linkopts, _library_dirs(toolchain))
+                cache.put(keys[index], verdict, paths)
+        return [verdicts[index] for index in range(len(programs))]
+
+    def _prove_together(
+        self, flags: FlagsInForce, packages: Sequence[MachinePackage], programs: list[Program]
+    ) -> list[Verdict]:
+        folder = f"{LOCAL}/proof-{digest(programs)}"
+        files = self._support(folder, packages)
+        for index, program in enumerate(programs):
+            files |= self._package(folder, f"{folder}/{index}", program)
+        labels = [f"//{folder}/{index}:proof" for index in range(len(programs))]
+        run = self._build(flags, files, labels)
+        return [_verdict(run, label) for label in labels]
+
+    def _support(self, folder: str, packages: Sequence[MachinePackage]) -> Files:
+        repos = self._modules.repos
+        files = {f"{folder}/BUILD": File()}
+        files[f"{folder}/script.bzl"] = File.of(render("toolchain/templates/script.bzl", **repos))
+        return files | self.package_files(packages)
+
+    def package_files(self, packages: Sequence[MachinePackage]) -> Files:
+        files: Files = {}
+        for package in packages:
+            files |= package.files(self._modules.repos)
+        return files
+
+    def _package(self, top: str, folder: str, program: Program) -> Files:
+        config = program.config if _fits_a_target(program) else ()
+        added = {
+            f"{kind}s": tuple(f.partition("=")[2] for f in config if f.startswith(f"--{kind}="))
+            for kind in ("copt", "linkopt")
+        }
+        build = render(
+            "toolchain/templates/proof.BUILD",
+            program=program,
+            folder=top,
+            **added,
+            **self._modules.repos,
+        )
+        files = {f"{folder}/{name}": File.of(text) for name, text in program.files.items()}
+        files[f"{folder}/script"] = File.of(program.script, 0o755)
+        return files | linked(folder, program.links) | {f"{folder}/BUILD": File.of(build)}
+
+    def _build(self, flags: FlagsInForce, files: Files, labels: list[str]) -> Run:
+        run = self.bazel.run(flags.written, files, "build", "--build", *labels)
+        check_for_shortage(run.result, "Bazel's output folder")
+        return run
+
+    def key(self, flags: FlagsInForce) -> str:
+        """Stands for all that is not a file, and on which Bazel's answer depends."""
+        words = [f.words for f in flags.applied if not f.name.startswith(FLAGS)]
+        inherited = {name: self._host.variable(name) for name in _inherited(flags)}
+        return digest(flags.bazel, words, flags.action_env(), inherited, length=32)
+
+    def inputs(self, flags: FlagsInForce) -> list[str]:
+        """The workspace's files on which Bazel's answer depends."""
+        return workspace_files.behind(self._workspace, self._modules, flags)
+
+
+def _inherited(flags: FlagsInForce) -> list[str]:
+    passing = flags.named("repo_env", "action_env", "host_action_env")
+    return [flag.value for flag in passing if "=" not in flag.value]
+
+
+def _fits_a_target(program: Program) -> bool:
+    return all(flag.startswith(_FITS_A_TARGET) for flag in program.config)
+
+
+def _library_dirs(toolchain: Toolchain) -> Sequence[str]:
+    usual = ("/usr/lib", "/usr/lib64", f"/usr/lib/{toolchain.compiler.triple.multiarch}")
+    return toolchain.binutils.library_dirs or usual
+
+
+def _verdict(run: Run, label: str) -> Verdict:
+    if any(built.endswith(label) for built in run.events.built):
+        return Verdict(True)
+    package = label.partition(":")[0]
+    actions = [action for action in run.events.failed_actions if f"{package}:" in action.label]
+    for action in actions:
+        text = re.sub(rf"\S*{re.escape(package[2:])}/", "", action.output)
+        return failure(_STAGES.get(action.mnemonic, "compile"), text)
+    process.log.info("Bazel did not come to build %s.", label)
+    return Verdict(False, "analyse", _first_error(run), run.result.stderr[-4000:])
+
+
+def _first_error(run: Run) -> str:
+    error = next(iter(run.errors), run.result.complaint)
+    error = re.sub(rf"\S*{re.escape(LOCAL)}/proof-\S*BUILD:\d+:\d+: ", "", error)
+    return re.sub(rf"//{re.escape(LOCAL)}/proof-[^:]*", "", error)[:300]
+
+
+def _no_toolchain(run: Run, flags: FlagsInForce) -> Impossible:
+    suspects = [flag.cited for flag in workspace_files.toolchain_flags(flags)]
+    return Impossible(
+        "Bazel finds no C++ toolchain that works"
+        + (f", under {' and '.join(suspects[:3])}." if suspects else "."),
+        "register a toolchain for this platform, or remove what hides Bazel's own.",
+        details=[_first_error(run)],
+    )

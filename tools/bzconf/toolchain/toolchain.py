@@ -1,0 +1,158 @@
+"""The one source of command lines: those that Bazel's automatic toolchain forms.
+
+The tests hold them against `bazel aquery`.
+"""
+
+import enum
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bzconf.toolchain.binutils import Binutils, Linker
+from bzconf.toolchain.compiler import Compiler
+from bzconf.toolchain.flags import BuildFlags
+
+MODE_FLAGS = {
+    "fastbuild": (),
+    "dbg": ("-g",),
+    "opt": (
+        *("-g0", "-O2", "-D_FORTIFY_SOURCE=1", "-DNDEBUG"),
+        *("-ffunction-sections", "-fdata-sections"),
+    ),
+}
+_NO_DATES = (
+    "-Wno-builtin-macro-redefined",
+    *(f'-D__{name}__="redacted"' for name in ("DATE", "TIMESTAMP", "TIME")),
+)
+
+
+class Kind(enum.Enum):
+    CXX = enum.auto()
+    C = enum.auto()
+    ARCHIVE = enum.auto()
+    LINK = enum.auto()
+
+
+class Action(NamedTuple):
+    """`options` are the target's own `copts` or `linkopts`."""
+
+    kind: Kind
+    inputs: tuple[str, ...]
+    output: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A compiler, with the linker that it is to use."""
+
+    compiler: Compiler
+    binutils: Binutils = field(default_factory=Binutils)
+    linker: Linker | None = None
+
+    def command(self, action: Action, flags: BuildFlags) -> list[str]:
+        if self.compiler.cl:
+            return self._cl_command(action, flags)
+        if action.kind == Kind.ARCHIVE:
+            archiver = flags.variables.get("AR") or self.binutils.archiver or "ar"
+            return [archiver, "rcsD", action.output, *action.inputs]
+        if action.kind == Kind.LINK:
+            return self._link_command(action, flags)
+        return [
+            self.compiler.path,
+            *self.own_compile_flags(action.kind, flags),
+            *self.user_compile_flags(action.kind, flags),
+            *action.options,
+            *self.last_compile_flags(),
+            *("-c", *action.inputs, "-o", action.output),
+        ]
+
+    def first_compile_flags(self) -> list[str]:
+        clang = self.compiler.family == "clang"
+        return [
+            *self.compiler.own_flags,
+            *("-fstack-protector", "-Wall"),
+            *(["-Wthread-safety", "-Wself-assign"] if clang else []),
+            *self._newer_warnings(),
+            *(["-fcolor-diagnostics"] if clang else []),
+            "-fno-omit-frame-pointer",
+        ]
+
+    def _newer_warnings(self) -> list[str]:
+        if self.compiler.family == "clang" and self.compiler.version.major < 13:
+            return []
+        return ["-Wunused-but-set-parameter", "-Wno-free-nonheap-object"]
+
+    def own_compile_flags(self, kind: Kind, flags: BuildFlags) -> list[str]:
+        """What the toolchain passes ahead of the user's flags."""
+        own = ["-U_FORTIFY_SOURCE", *self.first_compile_flags(), *MODE_FLAGS.get(flags.mode, ())]
+        if not self.compiler.cross:  # Its toolchain is bzconf's, which reads no variable.
+            own += _language_flags(kind, flags)
+        return own + (["-fPIC"] if flags.mode != "opt" or flags.force_pic else [])
+
+    def user_compile_flags(self, kind: Kind, flags: BuildFlags) -> list[str]:
+        return [*flags.copts, *(flags.conlyopts if kind == Kind.C else flags.cxxopts)]
+
+    def last_compile_flags(self) -> list[str]:
+        gcc = self.compiler.family == "gcc"
+        return ["-fno-canonical-system-headers" if gcc else "-no-canonical-prefixes", *_NO_DATES]
+
+    def _link_command(self, action: Action, flags: BuildFlags) -> list[str]:
+        """Bazel links with the C driver, and hands it no `--copt`."""
+        compiler, is_mac = self.compiler, self.compiler.triple.os == "macos"
+        libraries = ["-lc++" if is_mac else "-lstdc++", "-lm"]
+        own = list(compiler.own_flags)
+        if compiler.cross:
+            own += self.runtime_link_flags()
+        else:
+            own += self._automatic_link_flags(flags)
+            if flags.bazel >= 7 and not is_mac:
+                libraries = [word for name in libraries for word in _as_needed(name)]
+            libraries = flags.listed("BAZEL_LINKLIBS", libraries)
+        if flags.mode == "opt":
+            own.append("-Wl,-dead_strip" if is_mac else "-Wl,--gc-sections")
+        return [
+            *(compiler.path, "-o", action.output),
+            *(["-pie"] if flags.force_pic else []),
+            *(["-Wl,-S"] if flags.strip else []),
+            *(*own, *action.inputs, *action.options, *flags.linkopts, *libraries),
+        ]
+
+    def _automatic_link_flags(self, flags: BuildFlags) -> list[str]:
+        """Bazel also names a linker of its own finding, which bzconf's later flag overrides."""
+        compiler, own = self.compiler, []
+        if compiler.triple.os != "macos":
+            if not compiler.has_awkward_path:  # Then Bazel names the folder of its alias.
+                own.append(f"-B{os.path.dirname(compiler.path)}")
+            own += ["-Wl,-no-as-needed", "-Wl,-z,relro,-z,now"]
+        if compiler.family == "gcc":
+            own.append("-pass-exit-codes")
+        return own + flags.listed("BAZEL_LINKOPTS")
+
+    def runtime_link_flags(self) -> list[str]:
+        """Bazel links C++ through the C driver, which in clang omits the sanitizers' C++ half."""
+        return ["-fsanitize-link-c++-runtime"] if self.compiler.family == "clang" else []
+
+    def _cl_command(self, action: Action, flags: BuildFlags) -> list[str]:
+        start = [self.compiler.path, "/nologo"]
+        if action.kind == Kind.LINK:
+            options = ["/link", *action.options, *flags.linkopts]
+            return [*start, *action.inputs, f"/Fe{action.output}", *options]
+        options = [*self.user_compile_flags(action.kind, flags), *action.options]
+        return [*start, "/c", *options, *action.inputs, f"/Fo{action.output}"]
+
+
+def default_standard(flags: BuildFlags) -> str:
+    return "-std=c++17" if flags.bazel >= 8 else "-std=c++14"
+
+
+def _language_flags(kind: Kind, flags: BuildFlags) -> list[str]:
+    if kind == Kind.C:
+        return flags.listed("BAZEL_CONLYOPTS") if flags.bazel >= 7 else []
+    folders = filter(None, flags.variables.get("CPLUS_INCLUDE_PATH", "").split(":"))
+    stated = flags.listed("BAZEL_CXXOPTS", [default_standard(flags)])
+    return [*stated, *(f"-I{os.path.normpath(folder)}" for folder in folders)]
+
+
+def _as_needed(library: str) -> list[str]:
+    return ["-Wl,--push-state,-as-needed", library, "-Wl,--pop-state"]

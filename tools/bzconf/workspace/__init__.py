@@ -1,0 +1,1 @@
+"""What a workspace says: its project file, rc files, modules and version of Bazel."""

@@ -1,0 +1,105 @@
+"""Reads `bzconf.yaml`."""
+
+import dataclasses
+import os
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from bzconf.answers.option import Option, absolute
+from bzconf.base import yamlfile
+from bzconf.base.paths import PROJECT_FILE
+from bzconf.base.version import Requirement
+from bzconf.base.yamlfile import Node
+from bzconf.workspace.project import keys, names, presets
+from bzconf.workspace.project.checks import read_check
+from bzconf.workspace.project.model import (
+    FORMAT,
+    STANDARDS,
+    BuiltIns,
+    Check,
+    Limit,
+    Project,
+    Template,
+)
+from bzconf.workspace.project.options import one_line, one_of, read_option
+
+_Item = TypeVar("_Item", Option, Check)
+_NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
+
+
+def load(workspace: Path, builtin: BuiltIns) -> Project:
+    """The workspace's project file; a workspace that has none asks for nothing."""
+    if not os.path.lexists(workspace / PROJECT_FILE):
+        return Project(builtin.options)
+    root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
+    # Keys such as `x-common` only hold anchors.
+    pairs = [(k, v) for k, v in root.pairs() if not k.text().startswith(("x-", ".", "_"))]
+    found = dataclasses.replace(root, value=pairs, kind="mapping").fields(keys.TOP)
+    sections = {name: found.get(name, _NOTHING) for name in keys.TOP}
+
+    options = [(k, _conditioned(read_option(k, body))) for k, body in sections["options"].pairs()]
+    checks = [(k, _conditioned(read_check(k, body))) for k, body in sections["checks"].pairs()]
+    items: list[tuple[Node, Option | Check]] = [*options, *checks]
+    taken = names.reserved()
+    for key, item in items:
+        names.claim(taken, key, item)
+
+    requires = sections["requires"].fields((*builtin.limits, "cxx"))
+    own_options = tuple(_anchored(option, workspace) for _, option in options)
+    project = Project(
+        builtin_options=names.shadow(builtin.options, own_options),
+        cxx=_standard(requires.pop("cxx", None)),
+        requires={
+            name: _requirement(builtin.limits[name], node) for name, node in requires.items()
+        },
+        own_options=own_options,
+        checks=tuple(check for _, check in checks),
+        settings=names.nested_settings(items, builtin.settings),
+        templates=_templates(sections["templates"]),
+    )
+    visible = {option.name: option for option in project.options if not option.shadowed}
+    reading = presets.Reading(visible, builtin.config_answers, workspace)
+    return project._replace(
+        defaults=presets.read_defaults(sections["defaults"], reading),
+        profiles=presets.read_profiles(sections["profiles"], reading),
+    )
+
+
+def _conditioned(item: _Item) -> _Item:
+    return item._replace(when=names.condition(item.when)) if item.when else item
+
+
+def _anchored(option: Option, workspace: Path) -> Option:
+    """`default_help` keeps a path's default as written."""
+    if option.kind == "path" and option.default:
+        return option._replace(default=absolute(str(option.default), workspace))
+    return option
+
+
+def _standard(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    word = node.text().lower().lstrip(">= ").removeprefix("c++")
+    return one_of(dataclasses.replace(node, value=word), STANDARDS, "")
+
+
+def _requirement(limit: Limit, node: Node) -> Requirement:
+    texts = node.texts()
+    with node.blamed():
+        return limit.parse(texts if isinstance(texts, str) else ", ".join(texts))
+
+
+def _templates(node: Node) -> tuple[Template, ...]:
+    templates: dict[str, Template] = {}
+    for key, value in node.pairs():
+        source, output = (os.path.normpath(one_line(n).replace("\\", "/")) for n in (key, value))
+        for path in (source, output):
+            if os.path.isabs(path) or PurePath(path).parts[:1] in ((), ("..",)):
+                raise key.error(
+                    f"{path!r} is not a file inside the workspace.",
+                    "write `TEMPLATE: OUTPUT`, with paths from the workspace's top folder.",
+                )
+        if output in templates or output == source:
+            raise key.error(f"{output} would be overwritten.", "give each template its own output.")
+        templates[output] = Template(source, output, key.place)
+    return tuple(templates.values())

@@ -1,0 +1,113 @@
+"""The names that options and checks take up, and the settings that they become."""
+
+import graphlib
+import re
+from collections.abc import Mapping, Sequence
+
+from bzconf.answers.option import CONTROLS, Option
+from bzconf.base.errors import suggest
+from bzconf.base.yamlfile import Node
+from bzconf.workspace.project import keys
+from bzconf.workspace.project.model import Check, choice_setting
+from bzconf.workspace.settings import Setting, switch
+
+# The built-in names of format 1. These lists never grow: a project may have any other name, and
+# its own then shadows the built-in one.
+_OPTIONS = """cc cpu cuda cuda-path cuda-archs cuda-compiler cudnn-path nccl-path tensorrt-path copt
+    jobs disk-cache remote-cache remote-executor machine"""
+_VARIABLES = "CC CUDA_HOME CUDA_PATH"
+_SETTINGS = """debug optimized linux macos windows x86_64 arm aarch64 gcc clang msvc sse4_2 avx avx2
+    fma avx512 neon sve cuda cuda_nvcc cuda_clang cuda_min_sm_50 cuda_min_sm_60 cuda_min_sm_70
+    cuda_min_sm_75 cuda_min_sm_80 cuda_min_sm_86 cuda_min_sm_89 cuda_min_sm_90 cuda_min_sm_100
+    cuda_min_sm_120 monolithic target"""
+_LIBRARIES = "config_h cuda_toolchain cudart cudnn nccl tensorrt"
+
+
+def reserved() -> dict[str, str]:
+    """Each name that no project may take, as `kind name`, with what holds it."""
+    options = _OPTIONS.split()
+    flags = [*CONTROLS, *keys.PROFILE, "no-cuda", *options]
+    variables = [*_VARIABLES.split(), *(f"BZCONF_{o.upper().replace('-', '_')}" for o in options)]
+    return {
+        **{f"flag --{name}": "a built-in flag" for name in flags},
+        **{f"variable {name}": "a built-in variable" for name in variables},
+        **{f"setting :{name}": "a built-in setting" for name in _SETTINGS.split()},
+        **{f"library :{name}": "a built-in library" for name in _LIBRARIES.split()},
+    }
+
+
+def _command_line_names(option: Option) -> list[str]:
+    names = [f"flag --{option.name}"]
+    if option.kind == "bool":
+        names.append(f"flag --no-{option.name}")
+    return names + [f"variable {name}" for name in dict.fromkeys(option.variables)]
+
+
+def shadow(builtin: Sequence[Option], own: Sequence[Option]) -> tuple[Option, ...]:
+    """The built-in options, each marked if one of the project's has its flag or its variable."""
+    taken = {name for option in own for name in _command_line_names(option)}
+    return tuple(
+        option._replace(shadowed=not taken.isdisjoint(_command_line_names(option)))
+        for option in builtin
+    )
+
+
+def claim(taken: dict[str, str], key: Node, item: Option | Check) -> None:
+    """Record the names of an option or a check, refusing one that is in use."""
+    if isinstance(item, Check):
+        names = [f"setting :{item.name}", *[f"library :{item.name}"] * item.links]
+    else:
+        names = [*_command_line_names(item), f"setting :{item.identifier}"]
+        names += [f"setting :{choice_setting(item, choice)}" for choice in item.choices]
+    for name in names:
+        if name in taken:
+            raise key.error(
+                f"{key.text()} would define the {name}, which collides with {taken[name]}.",
+                f"rename one of them, as in my_{key.text()}.",
+            )
+        taken[name] = f"{key.text()} on line {key.line}"
+
+
+def condition(when: str) -> str:
+    """The setting that a `when` names: `:a`, `a-b` and `a = b` are `a`, `a_b` and `a_b`."""
+    return re.sub("[^a-z0-9]", "_", re.sub(" ?==? ?", "_", when.lower().replace("+", "x"))).lstrip(
+        "_"
+    )
+
+
+def own_settings(item: Option | Check) -> list[Setting]:
+    if isinstance(item, Check):
+        return [switch(item.name, f"_check_{item.name}")]
+    if item.kind == "choice":
+        return [Setting(choice_setting(item, c), ((item.identifier, c),)) for c in item.choices]
+    flag = item.identifier if item.kind == "bool" else f"_set_{item.identifier}"
+    return [switch(item.identifier, flag)]
+
+
+def nested_settings(
+    items: list[tuple[Node, Option | Check]], builtin: Mapping[str, Setting]
+) -> tuple[Setting, ...]:
+    """The project's settings, each within the one that its `when` names, and after it."""
+    own = {
+        setting.name: (setting, key, item) for key, item in items for setting in own_settings(item)
+    }
+    known = {*own, *builtin}
+    needs = {}
+    for name, (_, key, item) in own.items():
+        if item.when and item.when not in known:
+            raise key.error(
+                f"`when: {item.when}` names no setting, option or check.", suggest(item.when, known)
+            )
+        needs[name] = [item.when] if item.when in own else []
+    try:
+        order = list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        loop = error.args[1]
+        raise own[loop[0]][1].error(
+            f"`when` goes in a circle: {' -> '.join(loop)}.", "remove one of them."
+        ) from None
+    nested = dict(builtin)
+    for name in order:
+        setting, _, item = own[name or ""]
+        nested[setting.name] = setting.within(nested.get(item.when or ""))
+    return tuple(setting for name, setting in nested.items() if name in own)

@@ -1,0 +1,78 @@
+"""Reads the `defaults` and `profiles` sections."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from bzconf.answers.option import Option, Value
+from bzconf.answers.resolve import Preset
+from bzconf.base.errors import suggest
+from bzconf.base.yamlfile import Node, spelling
+from bzconf.workspace.project import keys
+from bzconf.workspace.project.options import one_line, word_list
+
+
+class Reading(NamedTuple):
+    """What the values of a preset are read with. `options` go by name."""
+
+    options: Mapping[str, Option]
+    config_answers: Mapping[str, Mapping[str, Value]]
+    workspace: Path
+
+
+def read_defaults(node: Node, reading: Reading) -> Preset:
+    return _preset(node.fields({*keys.PRESET, *reading.options}), reading)
+
+
+def read_profiles(node: Node, reading: Reading) -> dict[str, Preset]:
+    valid = {*keys.PROFILE, *reading.options}
+    bodies = {}
+    for key, body in node.pairs():
+        if not re.fullmatch(r"\w[\w.+-]{0,63}", key.text(), re.ASCII):
+            raise key.error(
+                f"{key.text()[:70]!r} cannot be the name of a profile.",
+                "use letters, digits, _, - and dots.",
+            )
+        bodies[spelling(key.text())] = (key.text(), body.fields(valid))
+    own = {name: _preset(fields, reading) for name, (_, fields) in bodies.items()}
+    profiles = {}
+    for name, (title, fields) in bodies.items():
+        chain = [name]
+        while parent := bodies[chain[-1]][1].get("extends"):
+            chain.append(spelling(parent.text()))
+            if chain[-1] not in bodies:
+                fix = suggest(parent.text(), [title for title, _ in bodies.values()])
+                raise parent.error(f"there is no profile {parent.text()!r} to extend.", fix)
+            if chain[-1] in chain[:-1] or len(chain) > 50:
+                cause = f"`extends` goes in a circle, or over 50 deep: {' -> '.join(chain[:6])}."
+                raise parent.error(cause, "remove one `extends`.")
+        profiles[title] = Preset(
+            {key: value for link in reversed(chain) for key, value in own[link].values.items()},
+            next((own[link].configs for link in chain if own[link].configs is not None), None),
+            one_line(fields.get("help")),
+        )
+    return profiles
+
+
+def _preset(fields: dict[str, Node], reading: Reading) -> Preset:
+    """A config that only stands for an answer is that answer, so that it is proved and reported."""
+    configs = word_list(fields.get("configs"))
+    values: dict[str, Value] = {}
+    for config in configs:
+        values.update(reading.config_answers.get(config, {}))
+    for name, node in fields.items():
+        if not (option := reading.options.get(name)):
+            continue
+        with node.blamed():
+            value = option.parse(node.texts(), reading.workspace)
+        if values.setdefault(option.key, value) != value:
+            raise node.error(f"{name} contradicts `configs`.", "keep one of the two.")
+        if option.is_url and value and "@" in urlsplit(str(value)).netloc:
+            raise node.error(
+                f"{name} holds a credential, and this file is meant to be committed.",
+                f"take it out, and give the whole URL in {option.variables[0]}.",
+            )
+    rest = tuple(name for name in configs if name not in reading.config_answers)
+    return Preset(values, rest if "configs" in fields else None)
