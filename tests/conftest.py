@@ -1,4 +1,3 @@
-import os
 import signal
 
 import pytest
@@ -6,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from devenv import packages
 from devenv.bazel import bazel
+from devenv.projects import PROBE
 from devenv.workspace import Workspace
 
 settings.register_profile(
@@ -48,8 +48,7 @@ def with_bazel(tmp_path_factory):
         workspace = workspaces[key]
         workspace.reset()
         if flavour in ("6", "7-workspace"):
-            os.unlink(workspace.root / "MODULE.bazel")
-            workspace.write({"WORKSPACE": "", ".bazelrc": "common --noenable_bzlmod\n"})
+            workspace.without_bzlmod()
         return workspace
 
     yield get
@@ -61,6 +60,14 @@ def with_bazel(tmp_path_factory):
 def bws(with_bazel):
     """A workspace with Bazel 7 and Bzlmod."""
     return with_bazel()
+
+
+@pytest.fixture
+def probe_ws(bws):
+    """That workspace with the probe program, and with CUDA switched off."""
+    bws.write(PROBE)
+    bws.env["BZCONF_CUDA"] = "0"
+    return bws
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,13 @@ int nvmlDeviceGetCudaComputeCapability(const int* gpu, int* major, int* minor) {
   *major = *gpu / 10; *minor = *gpu % 10; return *gpu ? 0 : 15;
 }
 int nvmlDeviceGetName(const int* gpu, char* s, unsigned n) { snprintf(s, n, "Card %d", *gpu); return 0; }
-int nvmlDeviceGetUUID(const int* gpu, char* s, unsigned n) { snprintf(s, n, "GPU-%dab", *gpu); return 0; }
+int nvmlDeviceGetUUID(const int* gpu, char* s, unsigned n) {
+  snprintf(s, n, *gpu < 0 ? "MIG-%dcd" : "GPU-%dab", *gpu < 0 ? -*gpu : *gpu); return 0;
+}
+int nvmlDeviceGetMaxMigDeviceCount(const int* gpu, unsigned* count) { *count = *gpu == 90; return 0; }
+int nvmlDeviceGetMigDeviceHandleByIndex(const int* gpu, unsigned i, const int** part) {
+  static const int instance = -90; *part = &instance; return 0;
+}
 int nvmlSystemGetDriverVersion(char* s, unsigned n) { snprintf(s, n, "570.86.10"); return 0; }
 int nvmlSystemGetCudaDriverVersion(int* version) { *version = 12080; return 0; }
 """

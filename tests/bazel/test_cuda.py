@@ -117,3 +117,83 @@ def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(with_baze
     ws.run("cp", "--archive", "--reflink=auto", cuda_13, gcc_14.parents[1], folder)
     ws.bzconf("--cuda-path", folder / "cu13", "--cc", folder / "gcc-14/bin" / gcc_14.name)
     assert "2 tests pass" in ws.bazel("test", "//...").stdout
+
+
+WARNINGS = [
+    "all",
+    "extra",
+    "pedantic",
+    "old-style-cast",
+    "cast-qual",
+    "cast-align",
+    "undef",
+    "shadow",
+    "conversion",
+    "sign-conversion",
+    "missing-declarations",
+    "redundant-decls",
+    "zero-as-null-pointer-constant",
+    "extra-semi",
+    "format=2",
+    "double-promotion",
+    "non-virtual-dtor",
+    "overloaded-virtual",
+    "float-equal",
+    "switch-enum",
+    "switch-default",
+    "unused-macros",
+    "effc++",
+]
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+def test_the_projects_host_flags_are_put_in_nvccs_terms(bws, cuda_13, cc):
+    flags = ["-std=gnu++1z", "-Werror", "-Werror=old-style-cast", "-pedantic-errors", "-flto"]
+    flags += [f"-W{name}" for name in WARNINGS] + (["-Wuseless-cast"] if cc == "gcc" else [])
+    kernel = "#include <cuda_runtime.h>\nstatic_assert(__cplusplus == 201703L && ONE == 1 && TWO == 2);\n"
+    kernel += "__global__ void fill(float* out) { *out = 1; }\nvoid start();\nvoid start() { fill<<<1, 1>>>(nullptr); }\n"
+    bws.write(
+        {
+            ".bazelrc": "build --linkopt=-flto "
+            + " ".join(f"--cxxopt={flag}" for flag in flags)
+            + "\n",
+            "bzconf.yaml": f"requires: {{{'clang' if cc == 'gcc' else 'gcc'}: 999}}",
+            "k.cu": kernel,
+            "BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\n'
+            'cuda_library(name = "k", srcs = ["k.cu"], local_defines = ["ONE=1"])',
+        }
+    )
+    bws.bzconf("--cc", cc, "--cuda-path", cuda_13, "--cuda-copt=-DTWO=2")
+    bws.bazel("build", "//:k")
+
+
+def test_each_attribute_of_cuda_library_works_or_is_refused(bws, cuda_13):
+    bws.without_clang()
+    bws.write(
+        {
+            "src/api.h": "#define API 1\n",
+            "text.inc": "#define TEXT 1\n",
+            "hidden.h": "#define HIDDEN 1\n",
+            "extra.def": "#define EXTRA 1\n",
+            "k.cu": '#include "lib/api.h"\n#include "text.inc"\n#include "hidden.h"\n#include "extra.def"\n'
+            "static_assert(API + TEXT + HIDDEN + EXTRA + LOCAL + HOST == 6);\n",
+            "user.cc": '#include "lib/api.h"\n#ifdef LOCAL\n#error\n#endif\n',
+            "BUILD": """
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//third_party/bzconf:defs.bzl", "cuda_library")
+cc_library(name = "hidden", hdrs = ["hidden.h"])
+cuda_library(name = "k", srcs = ["k.cu"], hdrs = ["src/api.h"], strip_include_prefix = "src",
+             include_prefix = "lib", textual_hdrs = ["text.inc"], implementation_deps = [":hidden"],
+             additional_compiler_inputs = ["extra.def"], local_defines = ["LOCAL=1"], host_copts = ["-DHOST=1"])
+cc_library(name = "user", srcs = ["user.cc"], deps = [":k"])
+""",
+            "bad/BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\ncuda_library(name = "k", nocopts = "x")',
+        }
+    )
+    assert (
+        "-bogus (from --cuda-copt)"
+        in bws.bzconf("--cc=gcc-12", "--cuda-path", cuda_13, "--cuda-copt=-bogus", code=1).stderr
+    )
+    bws.bzconf("--cuda-path", cuda_13)
+    bws.bazel("build", "//:user", "//:k")
+    assert "has no attribute `nocopts`" in bws.bazel("build", "//bad:k", code=1).stderr

@@ -2,7 +2,8 @@
 
 import pytest
 
-from devenv.bench.matrix import Cell, judge
+from devenv.bench import workspace_cells
+from devenv.bench.cuda_cells import Cell, judge
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,28 @@ from devenv.bench.matrix import Cell, judge
     ids=lambda value: "-".join(value) if isinstance(value, Cell) else None,
 )
 def test_bzconf_accepts_exactly_what_builds(bws, cell, builds):
-    bws.add_examples()
     outcome = judge(bws, cell)
+    assert outcome.is_right and outcome.builds == builds, outcome.message
+
+
+@pytest.mark.parametrize(
+    ("cell", "builds"),
+    [
+        (workspace_cells.Cell(7, "usual flags", cc="clang"), True),
+        (workspace_cells.Cell(7, "C++ standard as copt", cc="clang"), False),
+        (workspace_cells.Cell(7, "no C++ library", cc="gcc"), False),
+        (workspace_cells.Cell(7, "outside include", cc="gcc"), False),
+        (workspace_cells.Cell(7, "undeclared header", cc="gcc"), False),
+        (workspace_cells.Cell(7, "system header", cc="gcc"), True),
+        (workspace_cells.Cell(7, "exported libc++", cc="gcc"), False),
+        (workspace_cells.Cell(7, "no toolchain", cc="gcc"), False),
+        (workspace_cells.Cell(7, "own -mno-fma"), True),
+        (workspace_cells.Cell(7, "registered, broken", cc="gcc"), False),
+        (workspace_cells.Cell(6, "own CC"), True),
+        (workspace_cells.Cell(6, "registered clang"), True),
+    ],
+    ids=lambda value: "-".join(map(str, value)) if isinstance(value, tuple) else None,
+)
+def test_bzconf_accepts_exactly_the_workspaces_that_build(with_bazel, cell, builds):
+    outcome = workspace_cells.judge(with_bazel(str(cell.bazel)), cell)
     assert outcome.is_right and outcome.builds == builds, outcome.message

@@ -55,6 +55,11 @@ def test_run_configures_with_the_last_runs_inputs_and_passes_everything_on(proje
     project.bzconf("build", "//:absent", code=1)
 
 
+def test_the_value_of_a_bazel_flag_reaches_the_test(project):
+    said = project.bzconf("test", "--test_arg", "--help", "--test_output=all", "//:main", code=3)
+    assert "[--help]" in said.stdout and "Usage" not in said.stdout
+
+
 def test_profiles_build_as_a_matrix_and_leave_the_saved_configuration(project):
     project.bzconf("--cpu=avx2", "--copt=-DSAVED")
     kept = (".bzconf/bazelrc", ".bzconf/answers.yaml", "cpu.txt")

@@ -93,10 +93,12 @@ TESTS = {
 }
 
 
+@pytest.mark.parametrize("file", [".bazelrc", "../home/.bazelrc"])
 @pytest.mark.parametrize("command", ["build", "test"])
-def test_gpu_tests_are_skipped_and_the_projects_filters_are_kept(bws, command):
+def test_gpu_tests_are_skipped_and_everybodys_filters_are_kept(bws, command, file):
     filters = f"{command} --test_tag_filters=-slow\n{command}:ci --test_tag_filters -flaky"
-    bws.write({**TESTS, ".bazelrc": filters})
+    bws.write(TESTS)
+    bws.append(file, filters)
     bws.bzconf("--no-cuda")
 
     def ran(*flags):

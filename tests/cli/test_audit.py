@@ -141,3 +141,19 @@ def test_a_truncated_damaged_or_foreign_file_gets_one_line(built):
             damaged[position] = dice.randrange(256)
         built.write({"bad": bytes(damaged)})
         assert built.bzconf("audit", "bad", code=None).returncode in (0, 2, 3)
+
+
+def test_a_file_with_no_code_to_judge_and_a_pipe_are_refused(ws):
+    ws.write({"a.c": "int twice(int x) { return 2 * x; }\nint main(void) { return twice(0); }\n"})
+    ws.run("gcc", "-flto", "-c", "a.c", "-o", "gcc.o")
+    ws.run("clang-19", "-flto", "-c", "a.c", "-o", "clang.o")
+    ws.run("ar", "rc", "lto.a", "gcc.o")
+    ws.run("gcc", "-g", "a.c", "-o", "a")
+    ws.run("objcopy", "--only-keep-debug", "a", "a.debug")
+    for name in ("gcc.o", "clang.o", "lto.a", "a.debug"):
+        assert "holds no machine code" in ws.bzconf("audit", name, code=2).stderr
+    ws.run("gcc", "-flto", "-ffat-lto-objects", "-c", "a.c", "-o", "fat.o")
+    ws.bzconf("audit", "fat.o")
+    ws.run("mkfifo", "pipe")
+    assert "a pipe" in ws.bzconf("audit", "pipe", code=2).stderr
+    assert "a pipe" in ws.bzconf("audit", "a", "--machine=pipe", code=2).stderr

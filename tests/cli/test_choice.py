@@ -135,3 +135,59 @@ def test_requirements_and_flags_steer_the_choice(ws, machine):
 def test_auto_is_the_machines_level_up_to_avx2(machine):
     assert machine(GCC, cpu="skylake").to_json()["cpu"]["target"] == "avx2"
     assert machine(cpu="pentium").to_json()["cpu"]["features"] == ["sse4_2"]
+
+
+def test_ptx_needs_a_driver_as_new_as_the_toolkit(ws, machine, cuda_12_4, cuda_12_9):
+    nvidia_smi(ws, "9.0", driver="550.54", cuda="12.4")
+    assert (
+        "would need the PTX of CUDA 12.9" in machine(GCC, [cuda_12_9], cuda_archs="8.0").warnings[0]
+    )
+    plan = machine(toolkits=[cuda_12_4], cuda_archs="8.0")
+    assert plan.to_json()["cuda"]["version"] == "12.4" and not plan.warnings
+
+
+def test_desktop_code_does_not_run_on_a_jetson(ws, machine, cuda_13):
+    nvidia_smi(ws, "8.7")
+    assert (
+        "cannot run code built for sm_80" in machine(GCC, [cuda_13], cuda_archs="sm_80").warnings[0]
+    )
+
+
+def test_the_drivers_words_are_given_where_gpus_are_missed(ws, machine, cuda_13):
+    ws.script(
+        "nvidia-smi", "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18"
+    )
+    with pytest.raises(Impossible, match="Driver/library version mismatch"):
+        machine(GCC, [cuda_13], cuda_archs="native")
+    remarks = {decision.name: " ".join(decision.remarks) for decision in machine().decisions}
+    assert "version mismatch" in remarks["cuda"] and "version mismatch" in remarks["tests"]
+
+
+def test_the_active_conda_environments_toolkit_is_preferred_or_its_loss_is_noted(
+    ws, cuda_12_4, cuda_13
+):
+    ws.without_clang()
+    ws.env |= {"CONDA_PREFIX": str(cuda_12_4), "CUDA_ROOT": str(cuda_13), "BZCONF_CC": "gcc-12"}
+    assert ws.plan("--cuda-archs=8.0")["cuda"]["path"] == str(cuda_12_4)
+    assert "not that of the active environment" in ws.bzconf("--cuda-archs=12.0").stderr
+
+
+def test_nvcc_judges_its_host_compiler_whatever_its_header_seems_to_say(ws, cuda_13):
+    root = ws.home / "cuda"
+    ws.run("cp", "--archive", "--reflink=auto", cuda_13, root)
+    header = root / "include/crt/host_config.h"
+    text = header.read_text()
+    header.unlink()
+    header.write_text(
+        f"#if defined(__HORIZON__)\n#if (__clang_major__ >= 9)\n#endif\n#endif\n{text}"
+    )
+    ws.write({"bzconf.yaml": "requires: {gcc: 999}"})
+    assert ws.plan("--cc=clang-19", "--cuda-path", root)["cuda"]["compiler"] == "nvcc"
+    assert ws.plan("detect", CUDA_HOME=str(root))["toolkits"][0]["newest_clang"] == 20
+
+
+def test_a_clang_with_no_cxx_headers_is_told_what_it_lacks(ws, machine):
+    ws.script("clang", 'exec /usr/bin/clang-19 -nostdinc++ "$@"')
+    with pytest.raises(Impossible, match="no working clang") as refusal:
+        machine(cc="clang")
+    assert "libstdc++" in refusal.value.fix

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from devenv.projects import PROBE, build_probe
 from interface import current
 
 RELEASES = sorted(Path(__file__).parents[1].glob("data/[0-9]*"))
@@ -28,6 +29,28 @@ def test_a_stored_workspace_opens_whole(ws, cuda_12_9, release):
         ), key
     assert ws.read(".bzconf/answers.yaml") == (release / "answers.yaml").read_text()
     assert not re.search("has no option|is not used", done.stderr)
+
+
+def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
+    shutil.copytree(RELEASES[0] / "workspace", bws.root, dirs_exist_ok=True)
+    kept = {name: bws.read(name) for name in (".bzconf/answers.yaml", ".bazelrc", "bzconf.yaml")}
+    before = json.loads(bws.read("plan.json"))
+    bws.write({**PROBE, ".bzconf/stamp": "of another bzconf\n{}"})
+    bws.bzconf("--check", code=3)
+    done = bws.bzconf("--json")
+    plan = json.loads(done.stdout)
+    assert "warning" not in done.stderr
+    assert {name: bws.read(name) for name in kept} == kept
+    assert set(plan.pop("configs")) == set(before.pop("configs"))
+    for key in ("linker", "version"):  # These are the machine's.
+        del plan["cc"][key], before["cc"][key]
+    assert {key: plan[key] for key in before} == before
+    assert build_probe(bws, "//third_party/bzconf/cc:have_z") == (
+        "gcc",
+        "11",
+        "17",
+        {"sse4_2", "avx"},
+    )
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

@@ -225,13 +225,13 @@ def test_build_without_bazel_is_a_failure_of_ours(cpu_ws):
     ],
 )
 def test_rules_cuda_gets_the_same_choice_under_its_own_name(ws, cuda_12_9, files):
-    ws.without_clang()
-    ws.write(files)
+    ws.write({**files, "bzconf.yaml": "requires: {clang: 999, cxx: 20}"})
     ws.bzconf("--cuda-path", cuda_12_9, "--cuda-archs=sm_80,90-virtual", "--cpu=avx2", "--cc=gcc")
     words = ws.read(".bzconf/bazelrc").replace('"', "").split()
     for flag in (
         "enable=True",
         "compiler=nvcc",
+        "copts=-std=c++20",
         "host_copts=-march=x86-64-v3",
         "archs=compute_80:sm_80;compute_90:compute_90",
     ):
@@ -244,3 +244,23 @@ def test_rules_cuda_gets_the_same_choice_under_its_own_name(ws, cuda_12_9, files
     assert not os.path.exists(f"{root}/BUILD")  # rules_cuda's glob would stop at it.
     ws.bzconf("--no-cuda")
     assert "enable=True" not in ws.read(".bzconf/bazelrc") and not os.path.exists(root)
+
+
+def test_rules_cudas_version_and_its_own_toolkit_are_followed(ws, cuda_12_9, cuda_13):
+    ws.without_clang()
+    ws.append("MODULE.bazel", 'bazel_dep(name = "rules_cuda", version = "0.3.0")\n')
+    refusal = ws.bzconf("--cuda-path", cuda_13, "--cuda-archs=11.0", code=1).stderr
+    assert "rules_cuda 0.3.0 rejects compute capability 11.0" in refusal
+    assert ws.plan("--cuda-path", cuda_13, "--cuda-archs=all-major")["cuda"]["sass"] == [
+        "75",
+        "80",
+        "90",
+        "100",
+        "120",
+    ]
+    ws.append(
+        "MODULE.bazel",
+        f'cuda = use_extension("a", "b")\ncuda.toolkit(toolkit_path = "{cuda_12_9}")\n',
+    )
+    assert f"rules_cuda takes {cuda_12_9} (from MODULE.bazel:7)" in ws.bzconf(code=1).stderr
+    assert ws.plan("--cuda-path=auto", "--cuda-archs=8.0")["cuda"]["version"] == "12.9"

@@ -2,9 +2,11 @@
 
 import itertools
 import os
-import shutil
+import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -44,11 +46,9 @@ def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
     new = state(ws)
     ws.bzconf("--cpu=baseline")
     old = state(ws)
-    shutil.copytree(ws.root, original := ws.folder / "original")
     outcomes = []
     for moment in itertools.count():
-        shutil.rmtree(ws.root)
-        shutil.copytree(original, ws.root)
+        ws.bzconf("--cpu=baseline")  # In place, so that its stamp is valid when the fault strikes.
         done = ws.run(sys.executable, "-c", SABOTEUR, fault, moment, "--cpu=avx", code=None)
         if "struck" not in done.stderr:
             break
@@ -58,8 +58,12 @@ def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
             assert state(ws) == new if done.returncode == 0 else state(ws) in (old, new)
             assert done.returncode in {"SIGINT": (130,), "full": (0, 1)}[fault]
         committed = state(ws)[0] == new[0]
-        ws.bzconf()
+        left = state(ws)
+        is_stale = ws.bzconf("--check", code=None).returncode == 3
+        is_up_to_date = "up to date" in ws.bzconf().stdout
         assert state(ws) == new if committed else state(ws) in (old, new)
+        assert state(ws) == left or (is_stale and not is_up_to_date)
+        assert not (ws.root / ".bzconf/journal").exists()
         assert not list(ws.root.rglob("*.bzconf-new"))
         outcomes.append(state(ws) == new)
     assert len(outcomes) > 8 and set(outcomes) == {False, True}
@@ -169,8 +173,100 @@ def test_no_home_and_the_c_locale_work(cpu_ws):
     assert "name" in cpu_ws.bzconf("--help", LC_ALL="C", PYTHONUTF8="0").stdout
 
 
-@pytest.mark.parametrize("value", ["a\nb", os.fsdecode(b"\xff"), "x" * 5000, "'", "/", " "])
-@pytest.mark.parametrize("flag", ["--cc", "--cuda-path", "--copt", "--machine", "--remote-cache"])
-def test_odd_values_get_a_message(ws, flag, value):
-    done = ws.bzconf(f"{flag}={value}", "--dry-run", code=None, BZCONF_CUDA="0", BZCONF_CC="gcc")
-    assert "Fix: " in done.stderr if done.returncode else "Would write" in done.stdout
+OPTIONS = ["--cc", "--cuda-path", "--copt", "--machine", "--remote-cache"]
+
+
+@pytest.mark.parametrize("flag", OPTIONS)
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [("a\nb", "line break"), (os.fsdecode(b"\xff"), "not UTF-8"), ("x" * 5000, "4096 characters")],
+    ids=["line-break", "not-utf-8", "long"],
+)
+def test_a_value_that_no_rc_file_can_hold_is_refused(ws, flag, value, words):
+    said = ws.bzconf(f"{flag}={value}", "--dry-run", code=2).stderr
+    assert words in said and f"(from {flag})" in said and "Fix: " in said
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "code", "words"),
+    [
+        ("--cc", "'", 1, "was not found"),
+        ("--cc", "/", 1, "is a folder"),
+        ("--cuda-path", "'", 1, "does not exist"),
+        ("--cuda-path", "/etc", 1, "has no nvcc"),
+        ("--copt", "'", 1, "cannot compile with ' (from --copt)"),
+        ("--copt", " ", 1, "cannot compile with"),
+        ("--machine", "'", 2, "No such file"),
+        ("--machine", "/", 2, "Is a directory"),
+        ("--remote-cache", "'", 2, "not a URL"),
+        ("--remote-cache", "/", 2, "not a URL"),
+    ],
+)
+def test_an_odd_value_gets_its_own_message(cpu_ws, flag, value, code, words):
+    said = cpu_ws.bzconf(f"{flag}={value}", "--dry-run", code=code, BZCONF_CC="gcc-12").stderr
+    assert words in said and "Fix: " in said
+
+
+@pytest.mark.parametrize("limit", ["-f 1", "-v 20000"])
+def test_a_proof_that_runs_short_is_no_verdict(cpu_ws, limit):
+    cpu_ws.without_clang()
+    compiler = cpu_ws.script(
+        "cc",
+        f'[ -e {cpu_ws.folder}/short ] && case "$*" in *sanitize=address*) ulimit {limit};; esac\nexec /usr/bin/gcc "$@"',
+    )
+    (cpu_ws.folder / "short").touch()
+    assert "could not be finished" in cpu_ws.bzconf("--cc", compiler, code=1).stderr
+    (cpu_ws.folder / "short").unlink()
+    assert "asan" in cpu_ws.plan("--cc", compiler)["configs"]
+
+
+def test_a_limit_on_file_size_leaves_no_lasting_state(cpu_ws):
+    done = cpu_ws.bzconf(prefix=("bash", "-c", 'ulimit -f 16; exec "$@"', "bash"), code=1)
+    assert "Fix: " in done.stderr and "asan" in cpu_ws.plan()["configs"]
+
+
+def test_a_compiler_that_gave_no_answer_is_asked_again(cpu_ws):
+    cpu_ws.script("cc", f'[ -e {cpu_ws.folder}/short ] && kill -9 $$; exec /usr/bin/gcc-11 "$@"')
+    (cpu_ws.folder / "short").touch()
+    assert not cpu_ws.plan()["cc"]["version"].startswith("11.")
+    (cpu_ws.folder / "short").unlink()
+    assert cpu_ws.plan()["cc"]["version"].startswith("11.")
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT])
+def test_a_signal_ends_a_hung_compiler_and_removes_its_folder(cpu_ws, number):
+    mark, scratch = cpu_ws.folder / "pid", cpu_ws.folder / "scratch"
+    scratch.mkdir()
+    hang = (
+        f'case "$*" in *main.cc*) echo $$ > {mark}.new; mv {mark}.new {mark}; exec sleep 600;; esac'
+    )
+    compiler = cpu_ws.script("cc", f'{hang}\nexec gcc "$@"')
+    with subprocess.Popen(
+        [*BZCONF, "--cc", compiler],
+        cwd=cpu_ws.root,
+        env=cpu_ws.env | {"TMPDIR": str(scratch)},
+        stdin=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # noqa: PLW1509
+    ) as child:
+        while not mark.exists():
+            assert child.poll() is None
+            time.sleep(0.05)
+        child.send_signal(number)
+    assert child.returncode == 130 and not list(scratch.iterdir())
+    status = Path(f"/proc/{mark.read_text().strip()}/status")
+    assert not status.exists() or "zombie" in status.read_text()
+
+
+@pytest.mark.parametrize(("redirection", "code"), [(">&-", 0), (">/dev/full", 1), ("2>&-", 0)])
+def test_a_closed_or_full_stream_gives_no_traceback(cpu_ws, redirection, code):
+    shell = ("sh", "-c", f'exec "$@" {redirection}', "sh")
+    for arguments in ([], [], ["explain"], ["--help"]):
+        done = cpu_ws.bzconf(*arguments, prefix=shell, code=code)
+        assert "Exception" not in done.stderr and ("No space left" in done.stderr) == bool(code)
+
+
+def test_a_saved_text_comes_back_with_every_sign(cpu_ws):
+    cpu_ws.write({"bzconf.yaml": "options: {a: {type: string}}"})
+    text = "a\x85b\u2028c\u2029 \ufeff\xa0"
+    cpu_ws.bzconf(f"--a={text}")
+    assert cpu_ws.plan("--jobs=1")["options"] == {"a": text}

@@ -22,11 +22,21 @@ def test_our_own_packages_are_current_and_our_project_files_fit_the_schema(ws, f
 
 
 @pytest.mark.parametrize(
-    "text", ["optoins: {}", "options: {a: {type: float}}", "checks: {a: {heder: x}}"]
+    ("text", "is_valid"),
+    [
+        ("optoins: {}", False),
+        ("options: {a: {type: float}}", False),
+        ("checks: {a: {heder: x}}", False),
+        ("defaults: {linker: ld}", False),
+        ("requires: {gxx: 11}", False),
+        ("options: {a: {type: int, min: 1}}", True),
+        ("defaults: {linker: gold, cuda_copt: [-lineinfo]}", True),
+    ],
 )
-def test_the_schema_refuses_what_bzconf_refuses(text):
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(yaml.safe_load(text), reference.schema())
+def test_the_schema_and_bzconf_agree_on_a_file(ws, text, is_valid):
+    ws.write({"bzconf.yaml": text})
+    ws.bzconf("generate", code=0 if is_valid else 2)
+    assert jsonschema.Draft7Validator(reference.schema()).is_valid(yaml.safe_load(text)) == is_valid
 
 
 def test_a_package_with_odd_text_passes_buildifier(ws):

@@ -164,3 +164,29 @@ def test_no_input_is_ignored(ws):
         "--editable has no effect"
         in ws.bzconf("jax", "build", "--configure_only", "--editable").stderr
     )
+
+
+def test_a_local_clang_must_know_the_capabilities(ws):
+    flags = ("tensorflow", "--cuda", "--cuda_version=12.9.1", "--clang_cuda_path=clang-19")
+    said = checkout(ws, "tensorflow").bzconf(*flags, "--cuda-archs=sm_120", code=1).stderr
+    assert "clang 19" in said and "capability 12.0" in said
+    ws.bzconf(*flags, "--cuda-archs=sm_90")
+
+
+def test_a_hermetic_release_must_exist_and_know_the_projects_own_capabilities(ws):
+    checkout(ws, "jax").append(".bazelrc", f"common:cuda12 {CAPABILITIES}sm_80,sm_100\n")
+    for version, words in (
+        ("12.7.0", "such as 12.6.3"),
+        ("12.9", "such as 12.9.2"),
+        ("12.6.3", "capability 10.0"),
+    ):
+        assert words in ws.bzconf("jax", *CUDA["jax"], f"--cuda_version={version}", code=1).stderr
+    ws.bzconf("jax", *CUDA["jax"], "--cuda_version=12.6.3", "--cuda-archs=8.0")
+
+
+def test_configs_that_are_not_on_get_no_warning(ws):
+    lines = (
+        "build:native_arch_posix --copt=-march=native\nbuild:rbe --remote_cache=grpc://127.0.0.1\n"
+    )
+    checkout(ws, "jax").append(".bazelrc", lines)
+    assert "warning" not in ws.bzconf("jax").stderr

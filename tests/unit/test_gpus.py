@@ -27,6 +27,9 @@ def test_nvml_is_asked_first(ws):
         ("1", ["9.0"]),
         ("2, 0", ["7.5", "8.6"]),
         ("GPU-90", ["9.0"]),
+        ("MIG-90cd", ["9.0"]),
+        ("MIG-GPU-90ab/1/0", ["9.0"]),
+        ("MIG-absent", []),
         ("", []),
         ("-1", []),
         ("0,7,1", ["8.6"]),
@@ -37,6 +40,15 @@ def test_cuda_visible_devices_selects_as_cuda_does(ws, visible, expected):
     assert (
         capabilities(detect(ws, LD_LIBRARY_PATH=library, CUDA_VISIBLE_DEVICES=visible)) == expected
     )
+
+
+def test_nvidia_smi_tells_which_gpu_a_mig_instance_is_on(ws):
+    listing = "GPU 0: A (UUID: GPU-0a)\\nGPU 1: B (UUID: GPU-1b)\\n  MIG 1g.10gb Device 0: (UUID: MIG-c)\\n"
+    table = "A, 8.6, 580.65, GPU-0a\\nB, 9.0, 580.65, GPU-1b\\n"
+    ws.script(
+        "nvidia-smi", f"if [ \"$1\" = -L ]; then printf '{listing}'; else printf '{table}'; fi"
+    )
+    assert capabilities(detect(ws, CUDA_VISIBLE_DEVICES="MIG-c")) == ["9.0"]
 
 
 def test_an_index_among_gpus_that_differ_is_flagged_unless_the_order_is_known(ws):

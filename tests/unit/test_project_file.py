@@ -92,6 +92,12 @@ BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" fo
         ("options:\n  a: {default: [1, 2]}", 2, "found a list"),
         ("options: [a, b]", 1, "name: value"),
         ("options:\n  a: {choices: [x, y], default: z}", 2, "not a choice"),
+        ("options:\n  a: {choices: [A, a]}", 2, "the choices 'A' and 'a'"),
+        (
+            "options:\n  a: {type: int, default: 9223372036854775808}",
+            2,
+            "cannot be 9223372036854775808",
+        ),
         ("options:\n  cpu: {}", 2, "built-in flag"),
         ("options:\n  avx2: {}", 2, "built-in setting"),
         ("options:\n  cuda_min: {choices: [sm_80]}", 2, "built-in setting"),

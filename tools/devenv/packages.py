@@ -10,6 +10,7 @@ from pathlib import Path
 from devenv.cache import ROOT, once, run
 
 CONDA = {
+    "binutils-2.34": ["binutils_impl_linux-64=2.34"],
     "buildifier": ["buildifier=8"],
     "gcc-14": ["gxx_linux-64=14", "sysroot_linux-64=2.28"],
     "cuda-12.4": ["cuda-version=12.4", "cuda-nvcc", "libcurand-dev"],

@@ -60,6 +60,13 @@ class Workspace:
                 content.encode() if isinstance(content, str) else content
             )
 
+    def append(self, name: str, text: str) -> None:
+        self.write({name: (self.read(name) if (self.root / name).exists() else "") + text})
+
+    def without_bzlmod(self) -> None:
+        os.unlink(self.root / "MODULE.bazel")
+        self.write({"WORKSPACE": "", ".bazelrc": "common --noenable_bzlmod\n"})
+
     def read(self, name: str) -> str:
         return (self.root / name).read_text()
 

@@ -165,8 +165,6 @@ class _Reader:
             )
 
     def _text(self, path: Path, name: str) -> str:
-        if path.is_fifo():  # Opening it would wait for a writer.
-            raise Malformed(f"{name} is a pipe, and no rc file.", "name a file in its place.")
         data = read_bytes(path, name, MOST_BYTES)
         self._bytes += len(data)
         if self._bytes > MOST_BYTES:

@@ -1,0 +1,71 @@
+"""Workspaces that bring their own C++ toolchain, which Bazel itself must prove."""
+
+import json
+
+from devenv import projects
+from devenv.projects import build_probe
+
+CLANG = "/usr/lib/llvm-19/bin/clang"
+
+
+def test_everything_follows_the_compiler_that_bazel_resolves(probe_ws):
+    ws = probe_ws
+    projects.register(ws, CLANG)
+    checks = {
+        "ours": {"compiles": "#if !FROM_TOOLCHAIN || !__clang__\n#error\n#endif"},
+        "gcc_only": {"flag": "-fipa-pta"},
+        "have_z": {"pkg-config": "zlib", "header": "zlib.h", "symbol": "deflate"},
+    }
+    ws.write({"bzconf.yaml": json.dumps({"checks": checks})})
+    before = set(ws.root.iterdir())
+    refusal = ws.bzconf("--cc=gcc", "--dry-run", code=1).stderr
+    assert "gcc (from --cc) would not be used" in refusal and "clang 19" in refusal
+    assert set(ws.root.iterdir()) == before
+
+    plan = ws.plan("--cpu=avx")
+    assert (plan["proof"], plan["cc"]["family"]) == ("bazel", "clang")
+    assert plan["cc"]["path"] == str(ws.root / "toolchain/cc.sh")
+    assert plan["checks"] == {"ours": True, "gcc_only": False, "have_z": True}
+    assert "clang" in plan["settings"] and "gcc" not in plan["configs"]
+    assert build_probe(ws) == ("clang", "19", "17", {"sse4_2", "avx"})
+    assert "avx2" in build_probe(ws, "--config=avx2", "--config=ubsan").features
+    assert not list((ws.root / ".bzconf").glob("proof-*"))
+
+    (ws.root / ".bzconf/stamp").unlink()
+    log = ws.read(".bzconf/config.log")
+    ws.bzconf("--jobs=1")
+    assert " build " in log and ws.read(".bzconf/config.log") == log  # No tool was started.
+
+    ws.write({"toolchain/cc.sh": '#!/bin/sh\nexec /usr/bin/gcc-11 "$@"\n'})
+    ws.bzconf("--check", code=3)
+
+
+def test_a_toolchain_in_extra_toolchains_hosts_cuda_and_keeps_its_march(bws, cuda_13):
+    bws.write(projects.PROBE)
+    projects.register(bws, "/usr/bin/gcc-11", "-march=nehalem", by_flag=True)
+    bws.without_clang()
+    bws.write(
+        {
+            "gpu/k.cu": "#if __GNUC__ != 11 || !FROM_TOOLCHAIN\n#error another host\n#endif\n__global__ void k() {}\n",
+            "gpu/BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\ncuda_library(name = "k", srcs = ["k.cu"])',
+        }
+    )
+    plan = bws.plan("--cuda-path", cuda_13, CC="clang-19")
+    assert plan["cc"]["version"].startswith("11.") and plan["cpu"]["features"] == ["sse4_2"]
+    assert build_probe(bws, "//gpu:k") == ("gcc", "11", "17", {"sse4_2"})
+
+
+def test_a_toolchain_for_another_language_leaves_the_choice_to_bzconf(probe_ws):
+    ws = probe_ws
+    ws.write(
+        {
+            "other/BUILD": 'toolchain_type(name = "t")\ntoolchain(name = "other", toolchain = ":t", toolchain_type = ":t")',
+            "bzconf.yaml": "requires: {clang: 999}",
+        }
+    )
+    ws.append("MODULE.bazel", 'register_toolchains("//other")\n')
+    ws.write({".bazelrc": "build --per_file_copt=.*@-fbogus\n"})
+    assert "--per_file_copt=.*@-fbogus (from .bazelrc:1)" in ws.bzconf("--cc=gcc-11", code=1).stderr
+    ws.write({".bazelrc": ""})
+    assert ws.plan("--cc=gcc-11")["proof"] == "bazel"
+    assert build_probe(ws).major == "11"

@@ -1,0 +1,11 @@
+import pytest
+
+from bzconf.cli.arguments import Arguments
+
+
+@pytest.mark.parametrize("ours", ["--help", "--json", "--profile", "--workspace"])
+@pytest.mark.parametrize("flag", ["--test_arg", "--copt", "--run_under", "--test_filter"])
+def test_the_value_of_a_bazel_flag_is_bazels(flag, ours):
+    parsed = Arguments.parse(["test", flag, ours, "--profile", "a", "//:t", "--", "--json"])
+    assert parsed.for_bazel == [flag, ours, "//:t", "--", "--json"]
+    assert parsed.for_click == ["test", "--profile", "a"] and not parsed.modes
