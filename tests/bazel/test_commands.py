@@ -10,6 +10,7 @@ import pytest
 from bzconf import features
 from bzconf.answers.resolve import Inputs
 from bzconf.base import rc_syntax
+from bzconf.base.version import Version
 from bzconf.commands import stages
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
@@ -30,7 +31,7 @@ build --cxxopt -DCXX --conlyopt=-DC --linkopt=-lz --config=more --enable_platfor
 build:more --copt=-DMORE --host_copt=-DHOST --host_cxxopt=-DHOST_CXX --host_linkopt=-ldl
 build:linux --copt=-DLINUX --force_pic --strip=never
 build --action_env=BAZEL_CXXOPTS=-std=c++17:-DVARIABLE --repo_env=BAZEL_CONLYOPTS=-DCONLY
-build --repo_env=BAZEL_LINKLIBS=-lstdc++ --repo_env=CPLUS_INCLUDE_PATH=/usr/include/linux
+build --repo_env=BAZEL_LINKLIBS=-lstdc++ --repo_env=CPLUS_INCLUDE_PATH=/usr/include/netinet
 """
 # What names Bazel's own files, which a scratch folder has no use for.
 OF_FILES = re.compile(
@@ -180,4 +181,8 @@ def test_bazel_9_reads_conditional_imports_and_bazelrc_as_we_do(with_bazel):
     host = Host(ws.env, root=ws.home)
     rc = reader.read(ws.root, host, bazel_version.detect(host, ws.root), ())
     ours = [flag.value for flag in effective.flags_in(rc.all_lines) if flag.name == "copt"]
-    assert ours == re.findall(r"-D\d+", said) == ["-D0", "-D2", "-D4", "-D6", "-D7", "-D10", "-D11"]
+    # This Bazel calls itself `9.0.0- (@non-git)`, and holds no condition to be true of that.
+    assert ours == re.findall(r"-D\d+", said) == ["-D10", "-D11"]
+    rc = reader.read(ws.root, host, bazel_version.Bazel("bazel", Version.find("9.0.0")), ())
+    ours = [flag.value for flag in effective.flags_in(rc.all_lines) if flag.name == "copt"]
+    assert ours == ["-D0", "-D2", "-D4", "-D6", "-D7", "-D10", "-D11"]

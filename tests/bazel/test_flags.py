@@ -1,5 +1,7 @@
 """Flags that were asked for reach the build, and the tools that were proved are those that run."""
 
+import re
+
 import pytest
 
 from devenv import packages
@@ -78,12 +80,22 @@ def test_an_old_assembler_refuses_a_stated_cpu_and_trims_native(probe_ws):
 def test_a_gcc_with_a_newer_libstdcxx_and_no_run_path_gives_programs_that_start(probe_ws, gcc_14):
     ws = probe_ws
     specs = ws.home / "specs"
-    specs.write_text(ws.run(gcc_14, "-dumpspecs").stdout)  # Without the run path that conda adds.
+    conda = next(gcc_14.parents[1].glob("lib/gcc/*/*/specs")).read_text()
+    specs.write_text(re.sub(r"%{!static:-rpath [^}]*}", "", conda))
     gcc = ws.script("module/gcc", f'exec {gcc_14} -specs={specs} "$@"')
     ws.run(gcc, "probe.cc", "part.c", "-lstdc++", "-o", ws.home / "bare")
     assert "GLIBCXX_3.4.32" in ws.run(ws.home / "bare", code=1).stderr
     ws.bzconf("--cc", gcc, "--disk-cache", ws.home / "cache")
     assert build_probe(ws).major == "14"
+
+
+def test_the_linker_that_bazel_puts_ahead_of_a_compilers_own_is_the_one_judged(probe_ws, gcc_14):
+    ws = probe_ws
+    ws.without_clang()
+    # With no gold, Bazel adds -B/usr/bin, whose ld.bfd may not do for this compiler's sysroot.
+    gcc = ws.script("own/gcc", f'case "$*" in *=gold*|*=lld*) exit 1;; esac; exec {gcc_14} "$@"')
+    done = ws.bzconf("--cc", gcc, code=None)
+    assert (done.returncode == 0) == bool(build_probe(ws, f"--repo_env=CC={gcc}")), done.stderr
 
 
 def test_a_script_that_calls_ccache_is_judged_in_the_sandbox(probe_ws):

@@ -95,7 +95,7 @@ def test_a_toolkit_alone_is_offered_for_its_oldest_allowed_architecture(ws, mach
 def test_a_compiler_that_fails_its_proof_gives_way_unless_it_was_stated(ws, machine):
     ws.script(
         "gcc",
-        'case "$*" in *-lm) echo "ld: cannot find crt1.o" >&2; exit 1;; esac; exec /usr/bin/gcc-12 "$@"',
+        'case "$*" in *-lm*) echo "ld: cannot find crt1.o" >&2; exit 1;; esac; exec /usr/bin/gcc-12 "$@"',
     )
     plan = machine({"gcc-11": "/usr/bin/gcc-11"})
     assert plan.selection.compiler.version.major == 11 and "cannot link" in plan.warnings[0]

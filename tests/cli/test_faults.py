@@ -207,15 +207,17 @@ def test_an_odd_value_gets_its_own_message(cpu_ws, flag, value, code, words):
     assert words in said and "Fix: " in said
 
 
-@pytest.mark.parametrize("limit", ["-f 1", "-v 20000"])
-def test_a_proof_that_runs_short_is_no_verdict(cpu_ws, limit):
+@pytest.mark.parametrize(
+    ("limit", "code", "words"), [("-f 1", 1, "could not be finished"), ("-v 20000", 0, "crashed")]
+)
+def test_a_proof_that_runs_short_is_no_verdict(cpu_ws, limit, code, words):
     cpu_ws.without_clang()
     compiler = cpu_ws.script(
         "cc",
         f'[ -e {cpu_ws.folder}/short ] && case "$*" in *sanitize=address*) ulimit {limit};; esac\nexec /usr/bin/gcc "$@"',
     )
     (cpu_ws.folder / "short").touch()
-    assert "could not be finished" in cpu_ws.bzconf("--cc", compiler, code=1).stderr
+    assert words in cpu_ws.bzconf("--cc", compiler, code=code).stderr
     (cpu_ws.folder / "short").unlink()
     assert "asan" in cpu_ws.plan("--cc", compiler)["configs"]
 
@@ -226,11 +228,11 @@ def test_a_limit_on_file_size_leaves_no_lasting_state(cpu_ws):
 
 
 def test_a_compiler_that_gave_no_answer_is_asked_again(cpu_ws):
-    cpu_ws.script("cc", f'[ -e {cpu_ws.folder}/short ] && kill -9 $$; exec /usr/bin/gcc-11 "$@"')
+    cpu_ws.script("cc", f'[ -e {cpu_ws.folder}/short ] && kill -9 $$; exec /usr/bin/clang-14 "$@"')
     (cpu_ws.folder / "short").touch()
-    assert not cpu_ws.plan()["cc"]["version"].startswith("11.")
+    assert cpu_ws.plan()["cc"]["family"] == "gcc"
     (cpu_ws.folder / "short").unlink()
-    assert cpu_ws.plan()["cc"]["version"].startswith("11.")
+    assert cpu_ws.plan()["cc"]["family"] == "clang"
 
 
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT])

@@ -53,7 +53,9 @@ def turned_on(compiler, flags):
     """The x86 extensions that the compiler's own macros announce."""
     command = [compiler.path, *flags, "-dM", "-E", "-xc", "/dev/null"]
     macros = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return {name for name, macro in macros_of("x86_64").items() if macro in macros.split()}
+    defined = macros.replace("__AMXT", "__AMX_T").replace("__AMXI", "__AMX_I")  # In clang 14.
+    defined = defined.replace("__AMXB", "__AMX_B").split()
+    return {name for name, macro in macros_of("x86_64").items() if macro in defined}
 
 
 def test_a_named_cpu_needs_exactly_what_the_compiler_turns_on(gcc_14):

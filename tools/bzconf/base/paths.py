@@ -16,6 +16,7 @@ LOG = f"{LOCAL}/config.log"
 CACHE = f"{LOCAL}/cache"
 STAMP = f"{LOCAL}/stamp"
 JOURNAL = f"{LOCAL}/journal"
+STAGING = f"{LOCAL}/staging"
 PROVED_FLAGS = f"{LOCAL}/proved-flags"
 CREDENTIAL_HELPER = f"{LOCAL}/credential-helper"
 

@@ -29,10 +29,11 @@ _LOGGED_CHARACTERS = 4000
 # What tools say when the machine runs short of disk, memory, processes or open files.
 _SHORTAGE = re.compile(
     "No space left on device|Disk quota exceeded|File size limit exceeded|File too large"
-    "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment|bad_alloc"
-    r"|Killed|signal 9\b|signal 25\b|CPU time limit exceeded|Too many open files"
+    "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment|'std::bad_alloc'$"
+    r"|Killed$|Killed signal|signal 9\b|signal 25\b|CPU time limit exceeded|Too many open files"
     "|Resource temporarily unavailable|gave no answer in"
 )
+_ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
 _SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")
 
 _T = TypeVar("_T")
@@ -61,7 +62,7 @@ class Completed(NamedTuple):
         if self.ok:
             return None
         for line in f"{self.stderr}\n{self.stdout}".splitlines():
-            if _SHORTAGE.search(line):
+            if _SHORTAGE.search(line) and not _ABOUT_SOURCE.search(line):
                 return line.strip()[:300]
         for name in _SHORTAGE_SIGNALS:
             if hasattr(signal, name) and self.code == -getattr(signal, name):

@@ -31,7 +31,7 @@ def programs(selection: Selection) -> dict[str, Program]:
 
 def prove(trial: Trial, default: Selection) -> Selection:
     """`default` with the other compiler, and with the reason for each config that failed."""
-    wanted, failed = programs(default), {}
+    wanted, failed, warnings = programs(default), {}, list(default.warnings)
     family = "gcc" if default.compiler.family == "clang" else "clang"
 
     def prove_variants() -> None:
@@ -39,6 +39,8 @@ def prove(trial: Trial, default: Selection) -> Selection:
         for name, verdict in zip(wanted, verdicts, strict=True):
             if not verdict.ok:
                 failed[name] = f"{default.compiler} cannot {verdict.stage} it: {verdict.message}"
+            if verdict.crashed:
+                warnings.append(f"--config={name} is left out for now: its proof crashed a tool.")
 
     def prove_alternative() -> Selection | None:
         try:
@@ -49,7 +51,9 @@ def prove(trial: Trial, default: Selection) -> Selection:
             return None
 
     alternative, _ = process.parallel(lambda job: job(), [prove_alternative, prove_variants])
-    selection = replace(default, alternative=alternative, failed_configs=failed)
+    selection = replace(
+        default, alternative=alternative, failed_configs=failed, warnings=tuple(warnings)
+    )
     for name, choice in selection.choices.items():
         selection = selection.having(name, choice.widen(trial, selection))
     return selection

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bzconf.base.paths import JOURNAL, STAMP
+from bzconf.base.paths import JOURNAL, STAGING, STAMP
 from bzconf.state import cache
 
 
@@ -63,7 +63,8 @@ def recall(
     stamp = cache.load(str(workspace / STAMP))
     repeats = (
         stamp
-        and not os.path.lexists(workspace / JOURNAL)  # A killed run left a write to finish.
+        and not os.path.lexists(workspace / JOURNAL)  # A killed run left a write to finish,
+        and not os.path.lexists(workspace / STAGING)  # or files to clear away.
         and _command_key(words) in stamp["commands"]
         and stamp["environment"] == _environment_key(workspace, env, stamp["variables"])
         and cache.unchanged(stamp["files"])

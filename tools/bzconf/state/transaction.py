@@ -15,10 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bzconf.base import process
-from bzconf.base.paths import JOURNAL, LOCAL
+from bzconf.base.paths import JOURNAL, LOCAL, STAGING
 from bzconf.state.files import File, Files, current
-
-_STAGING = f"{LOCAL}/staging"
 
 
 @contextlib.contextmanager
@@ -59,16 +57,16 @@ def commit(workspace: Path, files: Files) -> None:
     before = {path: current(path) for path, file in targets.items() if not file.link}
     names = [os.path.relpath(path, workspace) for path in targets]
     try:
-        (workspace / _STAGING).write_text(json.dumps(names))
+        (workspace / STAGING).write_text(json.dumps(names))
         for path, file in targets.items():
             _stage(path, file)
         with _uninterrupted():
-            os.replace(workspace / _STAGING, workspace / JOURNAL)
+            os.replace(workspace / STAGING, workspace / JOURNAL)
             try:
                 _finish(workspace)
             except OSError:
                 _restore(before)
-                os.rename(workspace / JOURNAL, workspace / _STAGING)
+                os.rename(workspace / JOURNAL, workspace / STAGING)
                 raise
     finally:
         with _uninterrupted():
@@ -107,10 +105,10 @@ def _finish(workspace: Path) -> None:
 
 
 def _discard(workspace: Path) -> None:
-    for path in _listed(workspace, _STAGING):
+    for path in _listed(workspace, STAGING):
         with contextlib.suppress(OSError):
             _staged(path).unlink()
-    (workspace / _STAGING).unlink(missing_ok=True)
+    (workspace / STAGING).unlink(missing_ok=True)
 
 
 def _restore(before: dict[Path, bytes | None]) -> None:

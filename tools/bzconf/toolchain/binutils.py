@@ -29,6 +29,7 @@ class Binutils(NamedTuple):
     archiver: str | None = None
     library_dirs: tuple[str, ...] = ()
     run_path: str | None = None  # Where its C++ library is, if the loader would not find that.
+    forced_folder: str | None = None  # Where Bazel has it take a linker from, ahead of its own.
 
 
 def find(host: Host, compiler: Compiler, env: Mapping[str, str]) -> Binutils:
@@ -52,6 +53,7 @@ def find(host: Host, compiler: Compiler, env: Mapping[str, str]) -> Binutils:
         _archiver(host, (*programs, beside)),
         libraries,
         _run_path(host, libraries, compiler.triple),
+        _forced_folder(host, compiler, linker_dirs, env),
     )
 
 
@@ -76,6 +78,28 @@ def _linkers(host: Host, own_folders: Sequence[str]) -> tuple[Linker, ...]:
             host.cache.watch([path])
             found.append(Linker(name, os.path.dirname(path)))
     return tuple(found)
+
+
+def _forced_folder(
+    host: Host, compiler: Compiler, own_folders: Sequence[str], env: Mapping[str, str]
+) -> str | None:
+    """Where a compiler finds neither lld nor gold, Bazel adds the folder of PATH's `ld`.
+
+    That matters only if it hides another linker of the same name.
+    """
+    folder = os.path.dirname(host.which("ld") or "/usr/bin/ld")
+    hides = False
+    for name in LINKERS:
+        meant = _first(host, own_folders, f"ld.{name}") or host.which(f"ld.{name}")
+        forced = _first(host, [folder], f"ld.{name}")
+        hides = hides or bool(meant and forced and not os.path.samefile(meant, forced))
+    if not hides:
+        return None
+    link = [compiler.path, "-shared", "-xc", os.devnull, "-o", os.devnull]
+    for name in ("gold", "lld"):
+        if host.ask([*link, f"-fuse-ld={name}"], env=env).ok:
+            return None
+    return folder
 
 
 def _archiver(host: Host, own_folders: Sequence[str]) -> str | None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bzconf.base import process
 from bzconf.state.cache import Cache, digest
 from bzconf.toolchain.flags import BuildFlags
-from bzconf.toolchain.program import ASSERTION, Program, Verdict, check_for_shortage
+from bzconf.toolchain.program import ASSERTION, Program, Verdict, check_for_shortage, keep
 from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 
 _SECONDS, _SCRIPT_SECONDS = 60, 600
@@ -54,7 +54,7 @@ class DirectProver:
                     paths = [*program.depends_on, *_files_used(toolchain, plan)]
                     self._cache.watch(paths)
                     verdict = self._run(program._replace(files=files), plan, flags)
-                    self._cache.put(key, verdict, paths)
+                    keep(self._cache, key, verdict, paths)
                 self._verdicts[key] = verdict
             return self._verdicts[key]
 

@@ -135,8 +135,8 @@ class FlagsInForce:
         strip = stated_strip.value if stated_strip else "sometimes"
         values = {name: self.value_of(self.variable(name)) for name in (*FLAG_VARIABLES, "AR")}
         return BuildFlags(
-            (*copts, "-g0") if for_tools else copts,
-            (*cxxopts, "-g0") if for_tools else cxxopts,
+            ("-g0", *copts) if for_tools else copts,
+            ("-g0", *cxxopts) if for_tools else cxxopts,
             conlyopts,
             linkopts,
             mode,

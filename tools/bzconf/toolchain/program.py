@@ -1,10 +1,11 @@
 """What a proof builds, and what comes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bzconf.base.errors import NoVerdict
 from bzconf.base.process import Completed
+from bzconf.state.cache import Cache
 
 SOURCE_ENDINGS = (".c", ".cc")
 ASSERTION = "bzconf: "
@@ -44,6 +45,10 @@ class Verdict(NamedTuple):
     output: str = ""
 
     @property
+    def crashed(self) -> bool:
+        return "Segmentation fault" in self.output
+
+    @property
     def is_assertion(self) -> bool:
         """Whether the proof's own source refused what the compiler was given."""
         return self.stage == "compile" and (ASSERTION in self.output or "Assembler" in self.output)
@@ -56,3 +61,11 @@ def check_for_shortage(result: Completed, folder: str) -> None:
             f"a proof could not be finished: {shortage}",
             f"free some room in {folder} or some memory, or raise `ulimit`; then run bzconf again.",
         )
+
+
+def keep(cache: Cache, key: object, verdict: Verdict, paths: Iterable[str]) -> None:
+    """Remember a verdict, unless a tool crashed, as one does when it is short of memory."""
+    if verdict.crashed:
+        cache.is_repeatable = False
+    else:
+        cache.put(key, verdict, paths)

@@ -23,10 +23,11 @@ from bzconf.toolchain import identify, workspace_files
 from bzconf.toolchain.compiler import Compiler, Unusable
 from bzconf.toolchain.direct import failure, libraries_used
 from bzconf.toolchain.flags import FlagsInForce
-from bzconf.toolchain.program import Program, Verdict, check_for_shortage
+from bzconf.toolchain.program import Program, Verdict, check_for_shortage, keep
 from bzconf.toolchain.toolchain import Toolchain
 from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace.modules import Modules
+from bzconf.workspace.rc.flag_table import IMMATERIAL
 from bzconf.workspace.settings import FLAGS
 
 _STAGES = {"CppArchive": "archive", "CppLink": "link", "Genrule": "run"}
@@ -120,7 +121,7 @@ class BazelProver:
                     *programs[index].depends_on,
                 ]
                 paths += libraries_used(linkopts, _library_dirs(toolchain))
-                cache.put(keys[index], verdict, paths)
+                keep(cache, keys[index], verdict, paths)
         return [verdicts[index] for index in range(len(programs))]
 
     def _prove_together(
@@ -170,7 +171,8 @@ class BazelProver:
 
     def key(self, flags: FlagsInForce) -> str:
         """Stands for all that is not a file, and on which Bazel's answer depends."""
-        words = [f.words for f in flags.applied if not f.name.startswith(FLAGS)]
+        material = [flag for flag in flags.applied if flag.name not in IMMATERIAL]
+        words = [flag.words for flag in material if not flag.name.startswith(FLAGS)]
         inherited = {name: self._host.variable(name) for name in _inherited(flags)}
         return digest(flags.bazel, words, flags.action_env(), inherited, length=32)
 

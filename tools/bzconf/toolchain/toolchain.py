@@ -122,9 +122,11 @@ class Toolchain:
         """Bazel also names a linker of its own finding, which bzconf's later flag overrides."""
         compiler, own = self.compiler, []
         if compiler.triple.os != "macos":
-            if not compiler.has_awkward_path:  # Then Bazel names the folder of its alias.
-                own.append(f"-B{os.path.dirname(compiler.path)}")
-            own += ["-Wl,-no-as-needed", "-Wl,-z,relro,-z,now"]
+            # Of a compiler with an awkward path, Bazel names the folder of its alias.
+            beside = None if compiler.has_awkward_path else os.path.dirname(compiler.path)
+            search = [f"-B{folder}" for folder in (beside, self.binutils.forced_folder) if folder]
+            options = ["-Wl,-no-as-needed", "-Wl,-z,relro,-z,now"]
+            own += search + options if flags.bazel >= 7 else options + search
         if compiler.family == "gcc":
             own.append("-pass-exit-codes")
         return own + flags.listed("BAZEL_LINKOPTS")

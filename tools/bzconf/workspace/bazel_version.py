@@ -22,6 +22,7 @@ class Bazel(NamedTuple):
     path: str | None = None
     installed: Version | None = None
     pinned: Version | None = None  # By .bazelversion.
+    knows_version: bool = True  # A distribution's `9.0.0- (@non-git)` is no version to Bazel.
 
     @property
     def version(self) -> Version | None:
@@ -63,7 +64,7 @@ def detect(host: Host, workspace: Path | None) -> Bazel:
             host.cache.put(key, answer, [path, str(pin)])
         elif result.shortage:
             host.cache.is_repeatable = False
-    return Bazel(path, Version.find(answer), None if override else pinned)
+    return Bazel(path, Version.find(answer), None if override else pinned, answer[-1:] != "-")
 
 
 def _version(label: str) -> Version | None:

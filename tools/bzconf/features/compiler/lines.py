@@ -30,6 +30,16 @@ def alias_package(compiler: Compiler) -> MachinePackage | None:
     return MachinePackage(title, links=links, scripts={compiler.family: script})
 
 
+def folder_aliases(toolchain: Toolchain) -> dict[str, MachinePackage]:
+    """Plain paths to those folders of the tools that have awkward ones, by the real path."""
+    binutils, linker = toolchain.binutils, toolchain.linker
+    aliases = {}
+    for folder in (binutils.assembler_folder, linker and linker.folder, binutils.run_path):
+        if folder and is_awkward(folder):
+            aliases[folder] = MachinePackage("A plain path for a folder", links={"folder": folder})
+    return aliases
+
+
 def path_for_bazel(compiler: Compiler, request: Request) -> str:
     alias = alias_package(compiler)
     return f"{request.workspace}/{alias.folder}/{compiler.family}" if alias else compiler.path
@@ -53,17 +63,23 @@ def compiler_flags(selection: Selection) -> list[str]:
 
 def _tool_flags(toolchain: Toolchain, prefix: str, request: Request) -> list[str]:
     binutils, linker = toolchain.binutils, toolchain.linker
+    aliases = folder_aliases(toolchain)
+
+    def plain(folder: str) -> str:
+        alias = aliases.get(folder)
+        return f"{request.workspace}/{alias.folder}/folder" if alias else folder
+
     # Bazel cannot see that a compiler was replaced behind its path, but it sees a flag change.
     copts, linkopts = [f"-DBZCONF_CC_{toolchain.compiler.digest}"], []
     if binutils.assembler_folder:
-        copts.append(f"-B{binutils.assembler_folder}")
+        copts.append(f"-B{plain(binutils.assembler_folder)}")
     if linker and linker.folder:
-        linkopts.append(f"-B{linker.folder}")
+        linkopts.append(f"-B{plain(linker.folder)}")
     is_only_theirs = "linker" in request.rc_answers and linker not in binutils.linkers
     if linker and not is_only_theirs:
         linkopts.append(f"-fuse-ld={linker.name}")
     if binutils.run_path:
-        linkopts += ["-Xlinker", f"-rpath={binutils.run_path}"]
+        linkopts += ["-Xlinker", f"-rpath={plain(binutils.run_path)}"]
     return [*each(f"{prefix}copt", copts), *each(f"{prefix}linkopt", linkopts)]
 
 

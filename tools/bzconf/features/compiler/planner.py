@@ -96,6 +96,7 @@ class CompilerChoice(Choice):
         for toolchain in selection.toolchains:
             if alias := lines.alias_package(toolchain.compiler):
                 yield alias
+            yield from lines.folder_aliases(toolchain).values()
         if selection.tools:
             yield cross.package(selection)
 

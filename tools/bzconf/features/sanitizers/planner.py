@@ -8,6 +8,7 @@ from bzconf.engine.feature import Choice, Planner
 from bzconf.engine.records import Config, Depth, each
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
+from bzconf.toolchain.compiler import is_awkward
 
 _SANITIZERS = {
     "asan": ("address", "AddressSanitizer."),
@@ -50,9 +51,11 @@ def _symbolizer(selection: Selection) -> list[str]:
         clangs = list(selection.other_compilers[:1])
     for clang in clangs[:1]:
         beside = os.path.join(os.path.dirname(os.path.realpath(clang.path)), "llvm-symbolizer")
-        selection.request.host.cache.watch([beside])
-        if not os.path.exists(beside):
-            return ["allow_addr2line=1"]
+        host = selection.request.host
+        host.cache.watch([beside])
+        other = host.which("llvm-symbolizer") or host.which("addr2line")
+        if other and not os.path.exists(beside) and not is_awkward(other):
+            return [f"external_symbolizer_path={other}"]
     return []
 
 

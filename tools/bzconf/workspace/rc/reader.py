@@ -202,7 +202,8 @@ class _Reader:
         if not self._bazel.version:
             self.warnings.append(f"{line.file} has an import that depends on Bazel's version.")
             return False
-        return self._bazel.is_at_least(8, 7) and _holds(line, self._bazel.version)
+        is_read = self._bazel.is_at_least(8, 7) and self._bazel.knows_version
+        return is_read and _holds(line, self._bazel.version)
 
 
 def _is_readable(path: Path) -> bool:
