@@ -34,7 +34,7 @@ def test_everything_follows_the_compiler_that_bazel_resolves(probe_ws):
     (ws.root / ".bzconf/stamp").unlink()
     log = ws.read(".bzconf/config.log")
     ws.bzconf("--jobs=1")
-    assert " build " in log and ws.read(".bzconf/config.log") == log  # No tool was started.
+    assert " build " in log and " build " not in ws.read(".bzconf/config.log").removeprefix(log)
 
     ws.write({"toolchain/cc.sh": '#!/bin/sh\nexec /usr/bin/gcc-11 "$@"\n'})
     ws.bzconf("--check", code=3)

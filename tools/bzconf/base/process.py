@@ -29,9 +29,9 @@ _LOGGED_CHARACTERS = 4000
 # What tools say when the machine runs short of disk, memory, processes or open files.
 _SHORTAGE = re.compile(
     "No space left on device|Disk quota exceeded|File size limit exceeded|File too large"
-    "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment|'std::bad_alloc'$"
+    "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment"
     r"|Killed$|Killed signal|signal 9\b|signal 25\b|CPU time limit exceeded|Too many open files"
-    "|Resource temporarily unavailable|gave no answer in"
+    "|'std::bad_alloc'$|Resource temporarily unavailable|gave no answer in"
 )
 _ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
 _SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")

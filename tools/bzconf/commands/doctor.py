@@ -53,7 +53,7 @@ def _staleness(inputs: Inputs, outcome: Outcome) -> Iterator[Finding]:
 
 
 def _of_bazel(inputs: Inputs) -> Iterator[Finding]:
-    path, installed, pinned = bazel_version.detect(Host(inputs.env), inputs.workspace)
+    path, installed, pinned, _ = bazel_version.detect(Host(inputs.env), inputs.workspace)
     if not path:
         yield Finding("Bazel was not found on PATH.", "install Bazelisk or Bazel.")
     elif installed and pinned and installed[: len(pinned)] != pinned:
