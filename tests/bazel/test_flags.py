@@ -79,10 +79,10 @@ def test_an_old_assembler_refuses_a_stated_cpu_and_trims_native(probe_ws):
 
 def test_a_gcc_with_a_newer_libstdcxx_and_no_run_path_gives_programs_that_start(probe_ws, gcc_14):
     ws = probe_ws
-    specs = ws.home / "specs"
+    specs = ws.home / "specs"  # As conda has them, but with no run path.
     conda = next(gcc_14.parents[1].glob("lib/gcc/*/*/specs")).read_text()
     specs.write_text(re.sub(r"%{!static:-rpath [^}]*}", "", conda))
-    gcc = ws.script("module/gcc", f'exec {gcc_14} -specs={specs} "$@"')
+    gcc = ws.script("module/gcc", f'exec {gcc_14} -B{specs.parent}/ "$@"')
     ws.run(gcc, "probe.cc", "part.c", "-lstdc++", "-o", ws.home / "bare")
     assert "GLIBCXX_3.4.32" in ws.run(ws.home / "bare", code=1).stderr
     ws.bzconf("--cc", gcc, "--disk-cache", ws.home / "cache")

@@ -99,14 +99,17 @@ def test_gpu_tests_are_skipped_and_everybodys_filters_are_kept(bws, command, fil
     filters = f"{command} --test_tag_filters=-slow\n{command}:ci --test_tag_filters -flaky"
     bws.write(TESTS)
     bws.append(file, filters)
-    bws.bzconf("--no-cuda")
+    said = bws.bzconf("--no-cuda").stderr
 
     def ran(*flags):
         lines = bws.bazel("test", "//:all", *flags).stdout.splitlines()
         return {line.split()[0][3:] for line in lines if "PASSED" in line}
 
     assert ran() == {"plain", "flaky"}
-    assert ran("--config=ci") == {"plain", "slow"}
+    if command == "test" and "home" in file:  # Only one such filter can be replaced.
+        assert "Fix: make it -flaky,-requires-gpu" in " ".join(said.split())
+    else:
+        assert ran("--config=ci") == {"plain", "slow"}
     bws.script("nvidia-smi", "echo 'Test GPU, 8.6'")
     bws.bzconf()
     assert ran() == {"plain", "flaky", "requires_gpu"}

@@ -32,9 +32,9 @@ def test_everything_follows_the_compiler_that_bazel_resolves(probe_ws):
     assert not list((ws.root / ".bzconf").glob("proof-*"))
 
     (ws.root / ".bzconf/stamp").unlink()
-    log = ws.read(".bzconf/config.log")
+    (ws.root / ".bzconf/config.log").write_text("")
     ws.bzconf("--jobs=1")
-    assert " build " in log and " build " not in ws.read(".bzconf/config.log").removeprefix(log)
+    assert " build " not in ws.read(".bzconf/config.log")  # Bazel's answers were kept.
 
     ws.write({"toolchain/cc.sh": '#!/bin/sh\nexec /usr/bin/gcc-11 "$@"\n'})
     ws.bzconf("--check", code=3)

@@ -100,7 +100,7 @@ class BazelProver:
         programs: Sequence[Program],
     ) -> list[Verdict]:
         cache, base_key = self._host.cache, self.key(flags)
-        keys = [("bazel proof", base_key, toolchain.compiler, program) for program in programs]
+        keys = [("bazel proof", base_key, toolchain.compiler.digest, one) for one in programs]
         verdicts = {i: Verdict(*known) for i, key in enumerate(keys) if (known := cache.get(key))}
         builds: dict[tuple[str, ...], list[int]] = {}
         for index, program in enumerate(programs):

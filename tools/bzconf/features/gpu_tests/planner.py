@@ -60,10 +60,11 @@ class GpuTestsChoice(Choice):
 
     def warnings(self, selection: Selection) -> Iterator[str]:
         request = selection.request
-        if _has_own_policy(request) and not request.facts.machine.gpu_count:
-            for flag in _filters(request.rc.later_lines):
-                if merged := _with_tag(flag.value):
-                    yield f"{flag.cited} lets GPU tests run here. Fix: make it {merged}."
+        replaced = _replaceable(request)
+        for flag in [] if request.facts.machine.gpu_count else _filters(request.rc.later_lines):
+            merged = _with_tag(flag.value)
+            if merged and flag.value != replaced:
+                yield f"{flag.cited} lets GPU tests run here. Fix: make it {merged}."
 
     def decisions(self, selection: Selection) -> Iterator[Decision]:
         machine = selection.request.facts.machine
@@ -72,21 +73,23 @@ class GpuTestsChoice(Choice):
         yield Decision("tests", value, f"{machine.gpu_count} GPUs found", problems)
 
 
-def _has_own_policy(request: Request) -> bool:
-    return any(flag.name == "invocation_policy" for flag in request.given.written)
+def _replaceable(request: Request) -> str | None:
+    """The filter of a later file that bzconf can replace. Bazel keeps one policy for a flag."""
+    filters = _filters(request.rc.later_lines)
+    if not filters or any(flag.name == "invocation_policy" for flag in request.given.written):
+        return None
+    return ([flag for flag in filters if not flag.line.config] or filters)[-1].value
 
 
 def _for_later_files(request: Request) -> Iterator[Line]:
     """No line of the workspace's comes after the home file's, but a policy can replace a value."""
-    policies = []
-    for value in dict.fromkeys(flag.value for flag in _filters(request.rc.later_lines)):
-        if merged := _with_tag(value):
-            old, new = (json.dumps(text, ensure_ascii=False) for text in (value, merged))
-            change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
-            policies.append(f'flag_policies {{ commands: "test" flag_name: "{_FLAG}" {change} }}')
-    if policies and not _has_own_policy(request):
-        flag = f"--invocation_policy={' '.join(policies)}"
-        yield Line((flag,), f"{_REASON}, beside your own filter.", "tests", command="startup")
+    value = _replaceable(request)
+    if value is not None and (merged := _with_tag(value)):
+        old, new = (json.dumps(text, ensure_ascii=False) for text in (value, merged))
+        change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
+        policy = f'flag_policies {{ commands: "test" flag_name: "{_FLAG}" {change} }}'
+        reason = f"{_REASON}, beside your own filter."
+        yield Line((f"--invocation_policy={policy}",), reason, "tests", command="startup")
 
 
 class GpuTestsPlanner(Planner):
