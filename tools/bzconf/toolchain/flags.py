@@ -134,9 +134,13 @@ class FlagsInForce:
         mode = stated_mode.value if stated_mode else "opt" if for_tools else "fastbuild"
         strip = stated_strip.value if stated_strip else "sometimes"
         values = {name: self.value_of(self.variable(name)) for name in (*FLAG_VARIABLES, "AR")}
+        if for_tools and self.bazel.is_at_least(9):
+            copts, cxxopts = (*copts, "-g0"), (*cxxopts, "-g0")
+        elif for_tools:
+            copts, cxxopts = ("-g0", *copts), ("-g0", *cxxopts)
         return BuildFlags(
-            ("-g0", *copts) if for_tools else copts,
-            ("-g0", *cxxopts) if for_tools else cxxopts,
+            copts,
+            cxxopts,
             conlyopts,
             linkopts,
             mode,

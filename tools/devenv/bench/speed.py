@@ -123,7 +123,7 @@ def run() -> bool:
             python, *(_bzconf(workspace, *flags) for flags in cases.values())
         )
         for case, seconds in zip(cases, times, strict=True):
-            report(case, seconds, "import click", baseline, 2)
+            report(case, seconds, "import click", baseline, 2 if "help" in case else 1.5)
     print(
         f"\nPeak memory of a first configure with CUDA: {peak:.0f} MB (target 60): "
         f"{table.verdict(peak < 60)}"
