@@ -174,3 +174,21 @@ def test_a_library_that_only_one_compiler_finds_is_there_under_its_config(bws):
     bws.bzconf("--no-cuda", "--cc=gcc")
     bws.bazel("build", "//:user", "--config=clang")
     bws.bazel("build", "//:user", "--config=clang", "--config=gcc", code=1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "startup --bogus",
+        "build --spawn_strategy=bogus",
+        "build --workspace_status_command=/nope",
+        "build --sandbox_add_mount_pair=/nope",
+        "build --disk_cache=/bin/sh/cache",
+    ],
+)
+def test_a_flag_that_stops_every_action_is_refused(probe_ws, line):
+    probe_ws.without_clang()
+    probe_ws.write({".bazelrc": line + "\n"})
+    refusal = " ".join(probe_ws.bzconf("--cc=gcc", code=1).stderr.split())
+    assert f"{line.split()[1]} (from .bazelrc:1)" in refusal
+    assert not build_probe(probe_ws)

@@ -69,3 +69,12 @@ def test_a_toolchain_for_another_language_leaves_the_choice_to_bzconf(probe_ws):
     ws.write({".bazelrc": ""})
     assert ws.plan("--cc=gcc-11")["proof"] == "bazel"
     assert build_probe(ws).major == "11"
+
+
+def test_bazels_caches_do_not_stand_in_for_a_proof(probe_ws):
+    ws, library = probe_ws, probe_ws.home / "libmine.a"
+    projects.register(ws, "/usr/bin/gcc")
+    library.write_text("!<arch>\n")
+    ws.bzconf(f"--linkopt=-L{ws.home}", "--linkopt=-lmine", "--disk-cache", ws.home / "cache")
+    library.unlink()
+    assert "cannot link with -lmine" in ws.bzconf(code=1).stderr

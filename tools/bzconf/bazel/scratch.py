@@ -29,6 +29,7 @@ _OWN_FLAGS = (
     *("--bes_backend=", "--build_event_text_file=", "--build_event_binary_file="),
     *("--nobuild_event_json_file_path_conversion", "--remote_download_outputs=all"),
     *("--experimental_convenience_symlinks=ignore", "--noannounce_rc", "--show_result=0"),
+    "--noremote_upload_local_results",
 )
 _ONLY_THIS_RC = ("--nosystem_rc", "--noworkspace_rc", "--nohome_rc")
 

@@ -41,6 +41,9 @@ def _ask_bazel(trial: Trial, plan: Plan) -> Iterator[str]:
     request, flags = trial.request, plan.selection.flags
     by_options = [flag for flag in flags.written if flag.line.source]
     by_files = [flag for flag in flags.applied if flag.line.number]
+    for flag in flags.written:
+        if flag.line.number and flag.line.head == "startup" and flag.name not in flag_table.STARTUP:
+            by_files.append(flag)
     unknown = [
         flag
         for flag in (*by_options, *by_files)

@@ -26,6 +26,11 @@ _BEYOND_NAMES = re.compile(
     r"(host_)?(features|per_file_copt)|fission|custom_malloc|(cs_)?fdo_\w+|lto\w+opt|dynamic_mode"
     r"|collect_code_coverage|propeller_optimize\w*|experimental_sibling_repository_layout"
 )
+# Bazel's flags that can stop any action from running.
+_OF_EXECUTION = re.compile(
+    r"--(spawn_strategy|genrule_strategy|strategy_regexp|workspace_status_command)=.+"
+    r"|--strategy=(Cpp\w+|Genrule)=.+|--sandbox_(add_mount_pair|base|\w+_path)=.+"
+)
 # Compiler flags that move the search for headers, whose result Bazel checks, or that read a file.
 _BEYOND_VALUES = re.compile(
     r"@.*|-(include|imacros|idirafter|isysroot|nostdinc|specs|fplugin|fmodule|target|resource-dir).*"
@@ -106,6 +111,8 @@ class Provers:
         for flag in flags.applied:
             if flag.line.is_given and _BEYOND_NAMES.fullmatch(flag.name):
                 found += [flag] if flag.name != "dynamic_mode" or flag.value == "fully" else []
+            elif flag.line.is_given and _OF_EXECUTION.fullmatch(str(flag)):
+                found.append(flag)
         takes_next = False
         for flag in flags.given_to_tools():
             is_link_library = flag.name.endswith("linkopt") and flag.value.startswith("-stdlib=")

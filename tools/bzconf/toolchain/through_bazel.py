@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import re
+import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,7 @@ class BazelProver:
         return identify.from_answer(self._host, said["compiler"], tuple(said["flags"]), answer)
 
     def _describe(self, flags: FlagsInForce, packages: Sequence[MachinePackage]) -> dict[str, Any]:
-        folder = f"{LOCAL}/proof-compiler-{os.getpid()}"
+        folder = _new_folder()
         files = self._support(folder, packages) | {
             f"{folder}/identify.h": File(Path(identify.QUESTION).read_bytes()),
             f"{folder}/BUILD": File.of(render("toolchain/templates/describe.BUILD")),
@@ -127,13 +128,16 @@ class BazelProver:
     def _prove_together(
         self, flags: FlagsInForce, packages: Sequence[MachinePackage], programs: list[Program]
     ) -> list[Verdict]:
-        folder = f"{LOCAL}/proof-{digest(programs)}"
+        folder = _new_folder()
         files = self._support(folder, packages)
         for index, program in enumerate(programs):
             files |= self._package(folder, f"{folder}/{index}", program)
         labels = [f"//{folder}/{index}:proof" for index in range(len(programs))]
         run = self._build(flags, files, labels)
-        return [_verdict(run, label) for label in labels]
+        verdicts = [_verdict(run, label) for label in labels]
+        if not run.result.ok and all(verdict.ok for verdict in verdicts):  # No target is at fault.
+            return [Verdict(False, "analyse", _first_error(run))] * len(labels)
+        return verdicts
 
     def _support(self, folder: str, packages: Sequence[MachinePackage]) -> Files:
         repos = self._modules.repos
@@ -179,6 +183,11 @@ class BazelProver:
     def inputs(self, flags: FlagsInForce) -> list[str]:
         """The workspace's files on which Bazel's answer depends."""
         return workspace_files.behind(self._workspace, self._modules, flags)
+
+
+def _new_folder() -> str:
+    """A name that no build has had, so that none of Bazel's caches can stand in for a proof."""
+    return f"{LOCAL}/proof-{secrets.token_hex(4)}"
 
 
 def _inherited(flags: FlagsInForce) -> list[str]:

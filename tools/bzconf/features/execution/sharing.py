@@ -23,6 +23,11 @@ def check(request: Request) -> None:
     if (folder := answers.text("disk-cache")) and not _can_write(Path(folder)):
         cause = f"{folder}{answers.source_note('disk-cache')} is no folder that you can write."
         raise Impossible(cause, "choose another for --disk-cache.")
+    theirs = None if folder else request.given.last("disk_cache")
+    if theirs and theirs.value not in ("", "true", "false"):
+        path = os.path.expanduser(theirs.value.replace("%workspace%", "."))
+        if not _can_write(request.workspace / path):
+            raise Impossible(f"{theirs.cited} is no folder that you can write.", "choose another.")
     services = _services(request)
     if len(services) == 2 and not services["remote-cache"].scheme.startswith("grpc"):
         raise Impossible(

@@ -42,6 +42,7 @@ _OTHER_VALUES = {
     *("host_crosstool_top", "compiler", "python_path", "local_resources", "test_size_filters"),
     *("run_under", "flag_alias", "build_event_json_file", "script_path", "embed_label"),
 }
+STARTUP = {"output_base", "output_user_root", "max_idle_secs", "host_jvm_args", "batch"}
 # These change how a build is run or shown, and never whether it succeeds.
 IMMATERIAL = {
     *("jobs", "local_resources", "local_cpu_resources", "local_ram_resources", "disk_cache"),
