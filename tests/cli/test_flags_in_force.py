@@ -39,6 +39,8 @@ def said(done):
             "BAZEL_LINKLIBS=-lm (from .bazelrc:1)",
         ),
         ({".bazelrc": "build --repo_env=AR=/nowhere/ar"}, "archive with --repo_env=AR=/nowhere/ar"),
+        ({".bazelrc": "build --repo_env=CC=/nowhere/cc"}, "/nowhere/cc (from .bazelrc:1)"),
+        ({".bazelrc": "build --copt=-I --copt=/nowhere"}, "-I /nowhere (from .bazelrc:1)"),
         ({".bazelrc": "build --copt=-I/usr/include-mine"}, "outside the workspace"),
         (
             {".bazelrc": "build --repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1"},

@@ -1,6 +1,7 @@
 """The value that won for each option, and where it came from."""
 
 import enum
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -25,6 +26,14 @@ class Answer(NamedTuple):
     value: Value
     origin: Origin
     source: str
+
+
+class Preset(NamedTuple):
+    """A profile or the project's defaults, by key. `configs` is None where it names none."""
+
+    values: Mapping[str, Value]
+    configs: tuple[str, ...] | None = None
+    help: str = ""
 
 
 class Lost(NamedTuple):

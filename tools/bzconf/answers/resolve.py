@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from bzconf.answers.answers import Answer, Answers, Lost, Origin
+from bzconf.answers.answers import Answer, Answers, Lost, Origin, Preset
 from bzconf.answers.option import CONTROLS, Option, Raw, Value, show
 from bzconf.base.errors import Malformed, redact, suggest
 from bzconf.base.paths import PROJECT_FILE
@@ -14,14 +13,6 @@ from bzconf.base.yamlfile import spelling
 from bzconf.state.saved import Saved
 
 _CONTROL_VARIABLES = tuple(f"BZCONF_{name.upper().replace('-', '_')}" for name in CONTROLS)
-
-
-class Preset(NamedTuple):
-    """A profile or the project's defaults, by key. `configs` is None where it names none."""
-
-    values: Mapping[str, Value]
-    configs: tuple[str, ...] | None = None
-    help: str = ""
 
 
 @dataclass(frozen=True)

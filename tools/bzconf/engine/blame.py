@@ -10,6 +10,7 @@ from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.toolchain.program import Program, Verdict
 from bzconf.workspace.rc.effective import Flag
+from bzconf.workspace.rc.flag_table import COMPILER_FLAGS
 
 
 def given_flag(
@@ -52,6 +53,10 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
         compiler = selection.tools.compiler
     option = request.answers.options.get(flag.line.option or "")
     what = f"{flag.value} (from {flag.line.place})" if option and option.is_list else flag.cited
+    # A file's name says little without the flag before it.
+    alike = [other for other in selection.flags.named(flag.name) if other.line == flag.line]
+    if not flag.value.startswith("-") and flag in alike[1:] and flag.name in COMPILER_FLAGS:
+        what = f"{alike[alike.index(flag) - 1].value} {flag.value} (from {flag.line.place})"
     fix = "correct the flag, or remove it."
     if option and option.is_list:
         fix = f"correct the flag, or drop it (a saved one with --unset {option.name})."

@@ -134,7 +134,9 @@ def _workspaces_own(request: Request) -> Compiler | None:
 
 def _usable(request: Request, found: Compiler | Unusable, answer: Answer) -> Compiler:
     if isinstance(found, Unusable):
-        cause = f"the compiler {answer.value}{request.answers.source_note('cc')} {found.reason}."
+        is_theirs = answer == request.rc_answers.get("cc")
+        note = f" (from {answer.source})" if is_theirs else request.answers.source_note("cc")
+        cause = f"the compiler {answer.value}{note} {found.reason}."
         raise Impossible(cause, found.fix, option="cc")
     return found
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from bzconf import features, upstream
 from bzconf.answers import resolve
-from bzconf.answers.answers import Answer, Answers, Origin
+from bzconf.answers.answers import Answer, Answers, Origin, Preset
 from bzconf.answers.asker import Asker
 from bzconf.answers.option import Option
-from bzconf.answers.resolve import Inputs, Preset
+from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import BzconfError, Finding, Impossible
 from bzconf.commands import configure, stages, summary
 from bzconf.emit import local

@@ -34,7 +34,7 @@ def _print(headings: tuple[str, ...], judged: _Judged) -> None:
             *cell,
             verdict if outcome.is_right else f"{verdict} (**wrong**)",
             "builds" if outcome.builds else "does not",
-            re.sub(r"^error: | \([^)]*\)", "", first_line),
+            re.sub(r"^error: | \([^)]*\)|/\S*/workspace/", "", first_line),
         )
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
-from bzconf.answers.resolve import Preset
 from bzconf.base.version import Requirement
 from bzconf.workspace.settings import Setting
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
-from bzconf.answers.resolve import Preset
 from bzconf.base.errors import suggest
 from bzconf.base.yamlfile import Node, spelling
 from bzconf.workspace.project import keys
