@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from bzconf.base.errors import Impossible
+from bzconf.base.version import Version
 from bzconf.engine import configs
 from bzconf.engine.plan import Plan
 from bzconf.engine.selection import Selection
@@ -13,8 +14,11 @@ from bzconf.machine.cpu_detection import parse
 from bzconf.machine.host import Host
 from bzconf.machine.machine import Machine
 from bzconf.toolchain import identify, search
+from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.provers import Provers
 from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 from bzconf.workspace import modules
+from bzconf.workspace.bazel_version import Bazel
 from machines import cpuinfo
 from planning import request_for
 
@@ -100,3 +104,15 @@ def test_apples_clang_is_clang_under_any_name(ws, name):
 
 def test_a_windows_compiler_is_refused_on_linux(cpu_ws):
     assert "builds for x86_64-pc-windows-msvc" in cpu_ws.bzconf("--cc", CLANG_CL, code=1).stderr
+
+
+def test_on_macos_apple_support_leaves_the_compiler_to_bazel(ws):
+    host = Host(ws.env, system="macos")
+    flags = FlagsInForce((), host, Bazel("bazel", Version.find("8.7.0")))
+
+    def registration():
+        return Provers(None, host, flags, ws.root, modules.read(ws.root), 1).registration(flags)
+
+    assert registration() is None
+    ws.append("MODULE.bazel", 'bazel_dep(name = "apple_support", version = "1.24.0")\n')
+    assert "ignores CC" in registration()
