@@ -182,7 +182,7 @@ def test_a_library_that_only_one_compiler_finds_is_there_under_its_config(bws):
         "startup --bogus",
         "build --spawn_strategy=bogus",
         "build --workspace_status_command=/nope",
-        "build --sandbox_add_mount_pair=/nope",
+        "build --strategy=CppCompile=bogus",
         "build --disk_cache=/bin/sh/cache",
     ],
 )

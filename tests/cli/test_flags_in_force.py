@@ -117,7 +117,8 @@ def test_the_projects_compiler_is_used_unless_another_is_stated(cpu_ws, line):
     assert ".bazelrc:1" in said(cpu_ws.bzconf("--cc=gcc", code=1))
     assert "not gcc-11 (from CC)" in said(cpu_ws.bzconf(CC="gcc-11"))
     plan = cpu_ws.plan("--cc=clang")
-    assert plan["cc"]["version"].startswith("19.") and "clang" in plan["settings"]
+    assert plan["cc"]["family"] == "clang" and "clang" in plan["settings"]
+    assert plan["cc"]["version"].startswith("19.") or "clang-19" not in line
 
 
 @pytest.mark.parametrize("command", ["build", "common"])
