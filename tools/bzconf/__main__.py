@@ -7,8 +7,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from bzconf.base import paths, process
+from bzconf.base import paths
 from bzconf.base.errors import EXIT_INTERRUPTED, BzconfError, Impossible
+from bzconf.base.signals import ENDING_SIGNALS
 from bzconf.cli import output
 from bzconf.cli.arguments import Arguments
 
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = Arguments.parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
     output.prepare()
-    for number in process.ENDING_SIGNALS:
+    for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
@@ -39,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _give_up_on_stdout(fault)
         return 1
     finally:
-        process.stop_all()
+        if process := sys.modules.get("bzconf.base.process"):  # `--help` is spared its import.
+            process.stop_all()
     gc.freeze()  # Spares the collection at exit.
     return code
 

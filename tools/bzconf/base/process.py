@@ -18,11 +18,6 @@ if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 PROBE_SECONDS = 4.5
-ENDING_SIGNALS = [
-    getattr(signal, name)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
-    if hasattr(signal, name)
-]
 _KEPT_BYTES = 256 * 1024  # Of each end of each stream.
 _LOGGED_CHARACTERS = 4000
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base.process import ENDING_SIGNALS
+from bzconf.base.signals import ENDING_SIGNALS
 from bzconf.bazel import events
 from bzconf.bazel.events import Events
 

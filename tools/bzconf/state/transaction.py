@@ -14,8 +14,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bzconf.base import process
 from bzconf.base.paths import JOURNAL, LOCAL, STAGING
+from bzconf.base.signals import ENDING_SIGNALS
 from bzconf.state.files import File, Files, current
 
 
@@ -125,7 +125,7 @@ def _uninterrupted() -> Iterator[None]:
     caught: list[int] = []
     previous = {
         number: signal.signal(number, lambda number, _: caught.append(number))
-        for number in process.ENDING_SIGNALS
+        for number in ENDING_SIGNALS
     }
     try:
         yield
