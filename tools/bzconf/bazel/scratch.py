@@ -121,12 +121,13 @@ def _rows(flags: Sequence[Flag]) -> list[list[str]]:
 
 def _blame_flag(run: Run, flags: Sequence[Flag]) -> None:
     said = run.result.stderr.splitlines()
+    given = [flag for flag in flags if flag.line.is_given and flag.name]
     for error in [*run.errors, *(line for line in said if "FATAL" in line)]:
         named = []
-        for flag in flags:
-            if flag.line.is_given and re.search(rf"(?<![\w]){re.escape(flag.name)}(?!\w)", error):
+        for flag in given:
+            if re.search(rf"(?<![\w]){re.escape(flag.name)}(?!\w)", error):
                 named.append(flag)
-        if named := [flag for flag in named if flag.name]:
+        if named:
             flag = next((flag for flag in named if flag.value in error), named[-1])
             raise Impossible(
                 f"Bazel rejects {flag.cited}.",

@@ -3,6 +3,7 @@
 The workspace decides which options Click is given, and most words of a build are Bazel's.
 """
 
+import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -63,6 +64,6 @@ def _grouped(argv: Sequence[str]) -> list[tuple[str, list[str]]]:
         if word == "--":
             group += words
         elif not equals and name.startswith("--") and (is_ours or takes_value(name[2:])):
-            group += [value for value in [next(words, None)] if value is not None]
+            group += itertools.islice(words, 1)
         groups.append((name, group))
     return groups

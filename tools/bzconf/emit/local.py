@@ -12,6 +12,7 @@ from bzconf.engine.plan import Plan
 from bzconf.engine.records import Line
 from bzconf.state.cache import digest
 from bzconf.state.files import File, Files, current
+from bzconf.state.machine_package import files_of
 from bzconf.workspace.rc.reader import RcFiles
 
 
@@ -27,9 +28,7 @@ def rc_text(lines: Sequence[Line], command: str = "bzconf", *, for_query: bool =
 
 def support_files(plan: Plan) -> Files:
     """What the rc file points to."""
-    files: Files = {}
-    for package in plan.selection.packages:
-        files |= package.files(plan.request.modules.repos)
+    files = files_of(plan.selection.packages, plan.request.modules.repos)
     for choice in plan.selection.choices.values():
         files |= choice.files(plan.selection)
     return files

@@ -64,9 +64,8 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
         fix = "reach those headers through a cc_library, or through a pkg-config check."
     elif request.provers.names_workspace_file(flag):
         fix = "list that file in the targets that need it: Bazel's sandbox hides it from others."
-    action = "build" if verdict.stage == "analyse" else verdict.stage
     return Impossible(
-        f"{compiler} cannot {action}{' a tool' if for_tools else ''} with {what}.",
+        f"{compiler} cannot {verdict.action}{' a tool' if for_tools else ''} with {what}.",
         fix,
         details=[verdict.message],
         option=option.name if option else None,

@@ -32,7 +32,7 @@ def programs(selection: Selection) -> dict[str, Program]:
 def prove(trial: Trial, default: Selection) -> Selection:
     """`default` with the other compiler, and with the reason for each config that failed."""
     wanted, failed, warnings = programs(default), {}, list(default.warnings)
-    family = "gcc" if default.compiler.family == "clang" else "clang"
+    family = default.compiler.other_family
 
     def prove_variants() -> None:
         verdicts = trial.prove_all(default, list(wanted.values()))

@@ -6,6 +6,7 @@ from bzconf.base.errors import Finding, Impossible
 from bzconf.base.paths import RC
 from bzconf.engine.plan import Plan
 from bzconf.engine.trial import Trial
+from bzconf.state.machine_package import files_of
 from bzconf.toolchain import sources
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.program import Program
@@ -21,8 +22,9 @@ def check(trial: Trial, plan: Plan) -> Iterator[str]:
     """Raises if `bazel build` would fail. Gives warnings of the rest."""
     flags = plan.flags
     for flag in effective.undefined_configs(flags.applied, flags.written, "build"):
-        why = [f"bzconf leaves it out: {why}" for why in [plan.left_out.get(flag.value)] if why]
-        raise Impossible(*lint.undefined_config(flag), details=why)
+        why = plan.left_out.get(flag.value)
+        details = [f"bzconf leaves it out: {why}"] if why else []
+        raise Impossible(*lint.undefined_config(flag), details=details)
     yield from _ask_bazel(trial, plan)
     yield from _prove_tests(trial, plan)
     plain = [flag for flag in flags.written if not flag.line.config]
@@ -62,7 +64,7 @@ def _ask_bazel(trial: Trial, plan: Plan) -> Iterator[str]:
         words = [flag.words for flag in unknown if _invocation(flag) == (command, config)]
         key = ("flags", flags.bazel, command, words)
         if not request.host.cache.get(key):
-            files = prover.package_files(plan.selection.packages)
+            files = files_of(plan.selection.packages, request.modules.repos)
             run = prover.bazel.run(flags.written, files, command, "--nobuild", *config)
             if run.result.ok or run.events.status:
                 request.host.cache.put(key, True, prover.inputs(flags))

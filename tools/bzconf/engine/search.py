@@ -91,8 +91,7 @@ def _draft(
     if compiler.cross:
         tools = toolchain_proof.tool_compilers(request, compiler.family)[0]
         return replace(draft, tools=toolchain_proof.draft_toolchain(request, tools))
-    family = "gcc" if compiler.family == "clang" else "clang"
-    others = compilers.installed(request, family, needs.folders)
+    others = compilers.installed(request, compiler.other_family, needs.folders)
     others.sort(key=lambda other: not all(choice.suits(other) for choice in choices.values()))
     return replace(draft, other_compilers=tuple(others))
 

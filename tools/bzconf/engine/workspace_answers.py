@@ -70,4 +70,4 @@ def _registered(request: Request, lines: list[Line]) -> Compiler | None:
         lines = [*lines, Line((f"--repo_env=CC={usable[0].path}",), "", "cc")]
     ours = set(request.config_names) - set(request.rc.configs)
     lines = [*lines, *(Line(("--logging=3",), "", "", name) for name in sorted(ours))]
-    return provers.through_bazel.resolve(request.flags_with(lines), ())
+    return provers.through_bazel.resolve(request.flags_with(lines))

@@ -1,7 +1,7 @@
 """Bazel packages that hold facts of this machine, which the committed package must not."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from bzconf.base.paths import LOCAL
@@ -37,6 +37,13 @@ class MachinePackage(NamedTuple):
             self.template, title=self.title, scripts=sorted(self.scripts), **self.context, **repos
         )
         return files | {f"{self.folder}/BUILD": File.of(build)}
+
+
+def files_of(packages: Iterable[MachinePackage], repos: Mapping[str, str]) -> Files:
+    files: Files = {}
+    for package in packages:
+        files |= package.files(repos)
+    return files
 
 
 def linked(folder: str, links: Mapping[str, str]) -> Files:

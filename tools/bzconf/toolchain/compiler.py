@@ -36,6 +36,11 @@ class Compiler:
     files: tuple[str, ...] = ()  # A change to any of these outdates its proofs.
 
     @property
+    def other_family(self) -> str:
+        """The family that is offered as a config beside this compiler."""
+        return "gcc" if self.family == "clang" else "clang"
+
+    @property
     def has_awkward_path(self) -> bool:
         return not self.cl and not self.registered and is_awkward(self.path)
 

@@ -45,6 +45,11 @@ class Verdict(NamedTuple):
     output: str = ""
 
     @property
+    def action(self) -> str:
+        """What could not be done, as a verb for a message."""
+        return "build" if self.stage == "analyse" else self.stage
+
+    @property
     def crashed(self) -> bool:
         return "Segmentation fault" in self.output
 

@@ -19,7 +19,7 @@ from bzconf.bazel.scratch import Run, ScratchBazel
 from bzconf.machine.host import Host
 from bzconf.state.cache import digest
 from bzconf.state.files import File, Files
-from bzconf.state.machine_package import MachinePackage, linked
+from bzconf.state.machine_package import MachinePackage, files_of, linked
 from bzconf.toolchain import identify, workspace_files
 from bzconf.toolchain.compiler import Compiler, Unusable
 from bzconf.toolchain.direct import failure, libraries_used
@@ -46,12 +46,12 @@ class BazelProver:
         self._workspace = workspace
         self._modules = modules
 
-    def resolve(self, flags: FlagsInForce, packages: Sequence[MachinePackage]) -> Compiler | None:
+    def resolve(self, flags: FlagsInForce) -> Compiler | None:
         """The compiler of a registered toolchain, or None if Bazel uses its automatic one."""
         key = ("resolve", self.key(flags))
         said = self._host.cache.get(key)
         if not said:
-            said = self._describe(flags, packages)
+            said = self._describe(flags)
             own_files = [str(self._workspace / name) for name in said["own_files"]]
             said["files"] = [*self.inputs(flags), *own_files]
             found = self._compiler(said)
@@ -72,9 +72,9 @@ class BazelProver:
         answer = Completed(0 if "bzconf_" in said["out"] else 1, said["out"], said["err"])
         return identify.from_answer(self._host, said["compiler"], tuple(said["flags"]), answer)
 
-    def _describe(self, flags: FlagsInForce, packages: Sequence[MachinePackage]) -> dict[str, Any]:
+    def _describe(self, flags: FlagsInForce) -> dict[str, Any]:
         folder = _new_folder()
-        files = self._support(folder, packages) | {
+        files = self._support(folder, ()) | {
             f"{folder}/identify.h": File(Path(identify.QUESTION).read_bytes()),
             f"{folder}/BUILD": File.of(render("toolchain/templates/describe.BUILD")),
             f"{folder}/describe.bzl": File.of(
@@ -113,14 +113,12 @@ class BazelProver:
             found = self._prove_together(
                 flags.plus(config), packages, [programs[i] for i in indexes]
             )
+            common = [*self.inputs(flags), *toolchain.compiler.files]
+            given_linkopts = flags.build_flags().linkopts
             for index, verdict in zip(indexes, found, strict=True):
                 verdicts[index] = verdict
-                linkopts = [*programs[index].linkopts, *flags.build_flags().linkopts]
-                paths = [
-                    *self.inputs(flags),
-                    *toolchain.compiler.files,
-                    *programs[index].depends_on,
-                ]
+                linkopts = [*programs[index].linkopts, *given_linkopts]
+                paths = [*common, *programs[index].depends_on]
                 paths += libraries_used(linkopts, _library_dirs(toolchain))
                 keep(cache, keys[index], verdict, paths)
         return [verdicts[index] for index in range(len(programs))]
@@ -143,13 +141,7 @@ class BazelProver:
         repos = self._modules.repos
         files = {f"{folder}/BUILD": File()}
         files[f"{folder}/script.bzl"] = File.of(render("toolchain/templates/script.bzl", **repos))
-        return files | self.package_files(packages)
-
-    def package_files(self, packages: Sequence[MachinePackage]) -> Files:
-        files: Files = {}
-        for package in packages:
-            files |= package.files(self._modules.repos)
-        return files
+        return files | files_of(packages, repos)
 
     def _package(self, top: str, folder: str, program: Program) -> Files:
         config = program.config if _fits_a_target(program) else ()

@@ -65,9 +65,9 @@ class CompilerChoice(Choice):
             fix = "name the compiler that it wraps: Bazel's sandbox lets no tool keep a cache."
         elif selection.compiler.registered:
             fix = "repair the workspace's toolchain."
-        action = "build" if verdict.stage == "analyse" else verdict.stage
         return Impossible(
-            f"{selection.compiler}{answers.source_note('cc')} cannot {action} a simple program.",
+            f"{selection.compiler}{answers.source_note('cc')} cannot {verdict.action} "
+            "a simple program.",
             fix,
             details=[verdict.message],
             option="cc",

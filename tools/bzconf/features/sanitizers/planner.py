@@ -24,10 +24,11 @@ class SanitizersChoice(Choice):
     def configs(self, selection: Selection) -> Iterator[Config]:
         if selection.compiler.cl:
             return
+        runtime, symbolizer = _runtime_flags(selection), _symbolizer(selection)
         for name, (kind, reason) in _SANITIZERS.items():
             copts = [_NONE, f"-fsanitize={kind}", "-fno-sanitize-recover=all", *_FOR_REPORTS]
-            linkopts = [_NONE, f"-fsanitize={kind}", *_runtime_flags(selection)]
-            options = ":".join(["print_stacktrace=1"] * (name == "ubsan") + _symbolizer(selection))
+            linkopts = [_NONE, f"-fsanitize={kind}", *runtime]
+            options = ":".join(["print_stacktrace=1"] * (name == "ubsan") + symbolizer)
             flags = (*each("copt", copts), *each("linkopt", linkopts), "--strip=never")
             variable = f"{name.upper()}_OPTIONS"
             if options and not _is_given(selection, variable):
@@ -46,10 +47,9 @@ def _runtime_flags(selection: Selection) -> list[str]:
 
 def _symbolizer(selection: Selection) -> list[str]:
     """gcc's runtime reads debug information itself. clang's needs a program for that."""
-    clangs = [t.compiler for t in selection.toolchains if t.compiler.family == "clang"]
-    if selection.compiler.family != "clang":
-        clangs = list(selection.other_compilers[:1])
-    for clang in clangs[:1]:
+    is_clang = selection.compiler.family == "clang"
+    clang = selection.compiler if is_clang else next(iter(selection.other_compilers), None)
+    if clang:
         beside = os.path.join(os.path.dirname(os.path.realpath(clang.path)), "llvm-symbolizer")
         host = selection.request.host
         host.cache.watch([beside])
