@@ -94,5 +94,5 @@ def test_tensorrt_is_found_on_the_system_with_its_version(ws):
             "usr/lib/x86_64-linux-gnu/libnvinfer.so.10": "",
         }
     )
-    found = libraries.search(Host({}, root=ws.root), "tensorrt", None)
+    found = next(libraries.search(Host({}, root=ws.root), "tensorrt", None))
     assert (found.title, found.version, len(found.links)) == ("TensorRT", (10, 13), 2)

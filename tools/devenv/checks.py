@@ -19,6 +19,7 @@ def set_up() -> None:
             packages.conda(name)
         packages.cuda_wheels()
         packages.numpy_wheel()
+        packages.python_with_jax()
         system.result()
     for major in VERSIONS:
         bazel(major)

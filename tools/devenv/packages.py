@@ -27,14 +27,26 @@ DEBIAN = [
     "clang-14",
     "clang-19",
     "clang-tools-19",
+    "cmake",
     "g++",
     "g++-11",
     "g++-aarch64-linux-gnu",
     "git",
     "libclang-rt-19-dev",
+    "libblas-dev",
+    "liblapack-dev",
+    "libmpich-dev",
+    "libomp-19-dev",
+    "libopenblas-dev",
+    "libopenmpi-dev",
+    "libspdlog-dev",
     "lld-19",
+    "make",
+    "mpich",
     "nginx-light",
+    "openmpi-bin",
     "pkg-config",
+    "python3-dev",
     "qemu-user",
     "zlib1g-dev",
 ]
@@ -65,6 +77,17 @@ def wheels(name: str, specs: list[str]) -> Path:
         run(*pip, folder, *specs)
 
     return once(name, specs, install)
+
+
+def python_with_jax() -> Path:
+    """A virtual environment with the smallest of the frameworks, and the binding libraries."""
+    specs = ["jax==0.6.2", "jaxlib==0.6.2", "nanobind==2.*", "numpy==2.2.6", "pybind11==3.*"]
+
+    def create(folder: Path) -> None:
+        run(sys.executable, "-m", "venv", folder)
+        run(folder / "bin/python", "-I", "-m", "pip", "install", "--quiet", *specs)
+
+    return once("python-jax", [sys.version, *specs], create)
 
 
 def cuda_wheels() -> Path:

@@ -9,6 +9,7 @@ import click
 
 from bzconf import features, upstream
 from bzconf.answers.option import Option
+from bzconf.base.triple import FAMILY_NAMES
 from bzconf.cli import app, params
 from bzconf.workspace.project import keys, model
 from devenv.workspace import BZCONF, CHECKOUT
@@ -39,7 +40,8 @@ def _keys(known: Mapping[str, keys.Key]) -> dict[str, Any]:
 def _value(option: Option) -> dict[str, Any]:
     shape = "texts" if option.is_list or option.separator else option.kind
     allowed = {"enum": [*option.choices, "auto"]} if option.choices else _SHAPES.get(shape, _SCALAR)
-    return {"description": option.help, **allowed}
+    by_family = {"$ref": "#/definitions/by_family"}
+    return {"description": option.help, "anyOf": [allowed, by_family]}
 
 
 def schema() -> dict[str, Any]:
@@ -51,19 +53,26 @@ def schema() -> dict[str, Any]:
     requires["cxx"] = {"description": f"The C++ standard: {', '.join(model.STANDARDS)}.", **_SCALAR}
     option = _keys(keys.OPTION)
     option["type"] = {"description": keys.OPTION["type"].help, "enum": list(keys.TYPES)}
+    dependency = {"anyOf": [_object(_keys(keys.DEPENDENCY)), _SCALAR]}
+    own_value = {"anyOf": [_SCALAR, {"$ref": "#/definitions/by_family"}]}
     sections = {
         "version": {"description": "The file's format.", "enum": [model.FORMAT, str(model.FORMAT)]},
         "requires": _object(requires),
-        "defaults": _object(values | _keys(keys.PRESET), _SCALAR),
+        "defaults": _object(values | _keys(keys.PRESET), own_value),
+        "variables": _object({}, {"type": "string"}),
+        "dependencies": {"anyOf": [_object({}, dependency), {"type": "array"}]},
         "options": _object({}, _object(option)),
         "checks": _object({}, _object(_keys(keys.CHECK))),
-        "profiles": _object({}, _object(values | _keys(keys.PROFILE), _SCALAR)),
+        "profiles": _object({}, _object(values | _keys(keys.PROFILE), own_value)),
         "templates": _object({}, {"type": "string"}),
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "bzconf.yaml",
         **_object({name: sections[name] for name in keys.TOP}),
+        "definitions": {
+            "by_family": {"type": "object", "propertyNames": {"enum": [*FAMILY_NAMES, "other"]}}
+        },
         "patternProperties": {"^(x-|[._])": {}},
     }
 
@@ -140,6 +149,7 @@ def page() -> str:
     for title, known in (
         ("an option", keys.OPTION),
         ("a check", keys.CHECK),
+        ("a dependency", keys.DEPENDENCY),
         ("a profile", keys.PROFILE),
     ):
         lines += [f"## Keys of {title}", ""]

@@ -34,6 +34,15 @@ class Preset(NamedTuple):
     values: Mapping[str, Value]
     configs: tuple[str, ...] | None = None
     help: str = ""
+    by_family: Mapping[str, Mapping[str, Value]] = {}  # Those that go by the CPU's family.
+
+    def for_family(self, family: str) -> "Preset":
+        chosen = {
+            key: values.get(family, values.get("other"))
+            for key, values in self.by_family.items()
+            if values.keys() & {family, "other"}
+        }
+        return self._replace(values={**self.values, **chosen}, by_family={})
 
 
 class Lost(NamedTuple):

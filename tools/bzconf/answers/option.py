@@ -35,7 +35,10 @@ class OptionLine(NamedTuple):
 
 
 class Option(NamedTuple):
-    """`kind` is bool, choice, string, int, path, or one of the lists `words` and `paths`."""
+    """`kind` is bool, choice, string, int, path, or one of the lists `words` and `paths`.
+
+    It is `wish` for what `--with` and `--without` say of one dependency: yes, no or a prefix.
+    """
 
     name: str
     kind: str
@@ -59,6 +62,7 @@ class Option(NamedTuple):
     turns_on: str | None = None  # The Boolean option that any value of this one switches on.
     names_tool: bool = False  # Left unstated, another tool may be found that works.
     is_url: bool = False
+    required: bool = False  # It has no default.
     shadowed: bool = False  # A project has taken its name, so it has no flag and no variable.
 
     @property
@@ -99,6 +103,9 @@ class Option(NamedTuple):
         text = checked(" ".join(raw.split()) if self.separator else raw if literal else raw.strip())
         if self.kind == "choice":
             return self._parse_choice(text)
+        if self.kind == "wish":
+            words = {"true": True, "false": False, "auto": None}
+            return words[text] if text in words else absolute(text, base)
         if not literal and (text.lower() == "auto" or (not text and self.kind != "bool")):
             return None
         if self.kind == "bool":
@@ -160,6 +167,12 @@ def checked(text: str) -> str:
 
 def absolute(text: str, base: Path) -> str:
     return os.path.normpath(base / os.path.expanduser(text))
+
+
+def tidy_program(text: str, base: Path) -> str:
+    """A program's path is made absolute, and its bare name is left for PATH."""
+    is_path = re.match(r"[^ ]*[/\\]", text) or ("/" in text and (base / text).exists())
+    return absolute(text, base) if is_path and " /" not in text else text
 
 
 def show(value: Value) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bzconf.answers import wishes
 from bzconf.answers.answers import Answer, Answers, Lost, Origin, Preset
 from bzconf.answers.option import CONTROLS, Option, Raw, Value, show
 from bzconf.base.errors import Malformed, redact, suggest
@@ -45,8 +46,12 @@ def resolve(
     )
     answers = {}
     lost: list[Lost] = []
+    wished = list(_wishes(options, inputs))
     for option in options:
+        if option.key in wishes.LISTS:
+            continue
         given = [
+            *(answer for key, answer in wished if key == option.key),
             *_given(option, inputs, saved),
             *(
                 Answer(preset.values[option.key], origin, source)
@@ -60,6 +65,20 @@ def resolve(
             lost += _lost(option, winner, losers)
     configs = profile.configs if profile.configs is not None else defaults.configs
     return Answers({o.key: o for o in options}, answers, name, configs or (), tuple(lost))
+
+
+def _wishes(options: Sequence[Option], inputs: Inputs) -> Iterator[tuple[str, Answer]]:
+    lists = [option for option in options if option.key in wishes.LISTS and not option.shadowed]
+    for origin in (Origin.FLAG, Origin.VARIABLE):
+        found: dict[str, dict[str, Value]] = {name: {} for name in wishes.LISTS}
+        for option in lists:
+            raws = {name: inputs.env.get(name) for name in option.variables}
+            stated = {option.flag: inputs.flags.get(option.name)} if origin == Origin.FLAG else raws
+            for source, raw in stated.items():
+                found[option.name] |= wishes.read(option.name, raw or (), inputs.cwd, options)
+                for key, value in found[option.name].items() if raw else ():
+                    yield key, Answer(value, origin, source)
+        wishes.combined(*found.values())
 
 
 def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
@@ -112,8 +131,9 @@ def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Sav
     """Apply `--unset`."""
     known = {"profile", *(option.name for option in options), *saved.options}
     wanted = [spelling(name.lstrip("-")).lower() for name in names]
-    for name in wanted:
-        if name not in known:
+    for name in list(wanted):
+        wanted += wishes.meant_by(name, saved.options)
+        if name not in known and not wishes.meant_by(name, known):
             raise Malformed(f"--unset: there is no option {name!r}.", suggest(name, known))
     return saved.without(wanted)
 
@@ -140,7 +160,8 @@ def _as_saved(option: Option, value: Value, workspace: Path) -> Raw:
     def text(item: object) -> str:
         if isinstance(item, bool):
             return str(item).lower()
-        inside = option.kind in ("path", "paths") and Path(str(item)).is_relative_to(workspace)
+        is_path = option.kind in ("path", "paths", "wish")
+        inside = is_path and Path(str(item)).is_relative_to(workspace)
         return os.path.relpath(str(item), workspace) if inside else str(item)
 
     if isinstance(value, tuple):

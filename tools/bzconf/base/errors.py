@@ -47,6 +47,10 @@ class Impossible(BzconfError):
     """The request is well formed, but cannot be met on this machine."""
 
 
+class Missing(Impossible):
+    """Something is not installed, so no other compiler would help."""
+
+
 class Malformed(BzconfError):
     """The input is wrong on every machine."""
 

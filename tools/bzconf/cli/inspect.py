@@ -37,7 +37,7 @@ def detect(context: click.Context, as_json: bool) -> None:
 def explain(context: click.Context, name: str | None, as_json: bool) -> None:
     """Say where each value came from, and what was passed over.
 
-    NAME is an option, a check or a config.
+    NAME is an option, a check, a dependency or a config.
     """
     from bzconf.commands import explain, replay
 
@@ -91,6 +91,7 @@ def profiles(context: click.Context, as_json: bool) -> None:
         values = [
             f"{key.rpartition(':')[2]}={show(value)}" for key, value in profile.values.items()
         ]
+        values += [f"{key.rpartition(':')[2]}=(by CPU family)" for key in profile.by_family]
         values += [f"--config={config}" for config in profile.configs or ()]
         output.say(
             output.wrapped(

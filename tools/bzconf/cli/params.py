@@ -63,7 +63,12 @@ def from_option(option: Option) -> click.Option:
             option.help + "." * option.help[-1:].isalnum(),
             *([f"Needs {option.when}."] if option.when else []),
             *(["Repeats."] if option.is_list else []),
-            *([f"[default: {option.default_help}]"] if option.default_help else []),
+            *(
+                [f"[default: {option.default_help}]"]
+                if option.default_help and not option.required
+                else []
+            ),
+            *(["[required]"] if option.required else []),
             *([f"[variable: {', '.join(option.own_variables)}]"] if option.own_variables else []),
         ]
     ).strip()

@@ -119,7 +119,7 @@ def _stamp(
     if words is not None:
         commands.append(words)
     variables = {"BZCONF_*", *replay.steering_variables(), *request.host.cache.watched_variables}
-    variables.update(name for o in request.project.own_options for name in o.own_variables)
+    variables.update(name for o in request.project.options for name in o.own_variables)
     stamp.store(
         inputs.workspace,
         inputs.env,

@@ -24,17 +24,17 @@ class Explanation(NamedTuple):
         """Only what concerns one option, check or config."""
         if name is None:
             return self
-        wanted = spelling(name.removeprefix("--config=").lstrip("-:")).lower()
+        wanted = _compared(name.removeprefix("--config=").lstrip("-:"))
         known = {d.name for d in self.decisions} | {x.config or x.topic for x in self.lines}
         known |= set(self.left_out)
-        if wanted not in map(spelling, known):
+        if wanted not in map(_compared, known):
             raise Malformed(
-                f"there is no option, check or config {name!r}.", suggest(wanted, known)
+                f"there is no option, check, dependency or config {name!r}.", suggest(wanted, known)
             )
         return self._replace(
-            decisions=[d for d in self.decisions if spelling(d.name) == wanted],
-            lines=[x for x in self.lines if wanted in map(spelling, (x.topic, x.config or ""))],
-            left_out={k: why for k, why in self.left_out.items() if spelling(k) == wanted},
+            decisions=[d for d in self.decisions if _compared(d.name) == wanted],
+            lines=[x for x in self.lines if wanted in map(_compared, (x.topic, x.config or ""))],
+            left_out={k: why for k, why in self.left_out.items() if _compared(k) == wanted},
             in_full=True,
         )
 
@@ -47,7 +47,8 @@ class Explanation(NamedTuple):
     def text(self) -> Iterator[str]:
         for decision in self.decisions:
             lines = [line for line in self._caused_by(decision) if line not in self._configs()]
-            if self.in_full or lines or decision.remarks or decision.value != "none":
+            is_notable = lines or decision.remarks or decision.value != "none"
+            if self.in_full or (is_notable and not decision.is_minor):
                 yield f"{decision.name}: {decision.value}"
                 yield f"  from {decision.source}"
                 yield from (_wrapped(remark) for remark in decision.remarks)
@@ -74,6 +75,10 @@ class Explanation(NamedTuple):
             "left_out": dict(self.left_out),
             "findings": [finding._asdict() for finding in self.findings],
         }
+
+
+def _compared(name: str) -> str:
+    return spelling(name).lower()
 
 
 def _spelled(line: Line) -> str:

@@ -14,7 +14,7 @@ from bzconf.state.cache import digest
 from bzconf.state.last_run import LastRun
 
 # The keys of the JSON plan that hold answers, or that only follow from other keys.
-_NOT_FOUND_BY_SEARCH = ("options", "profile", "settings", "configs", "jobs")
+_NOT_FOUND_BY_SEARCH = ("options", "profile", "settings", "configs", "jobs", "locations")
 
 
 def _weak_variables() -> list[str]:

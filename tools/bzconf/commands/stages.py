@@ -12,16 +12,18 @@ from bzconf.answers import resolve
 from bzconf.answers.answers import Answers, Origin
 from bzconf.answers.asker import Asker
 from bzconf.answers.resolve import Inputs
+from bzconf.base.errors import Impossible
 from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
 from bzconf.commands import detect, replay, summary
 from bzconf.commands.remember import remember
 from bzconf.emit import local, package
-from bzconf.engine import search
+from bzconf.engine import search, workspace_answers
 from bzconf.engine.detector import Detector
 from bzconf.engine.feature import Feature
 from bzconf.engine.interview import Interview
 from bzconf.engine.plan import Plan
 from bzconf.engine.request import Request
+from bzconf.features.cpu import target as cpu_target
 from bzconf.machine import snapshot
 from bzconf.state import last_run, saved
 from bzconf.state.files import File, Files
@@ -103,15 +105,16 @@ def run(inputs: Inputs, detector: Detector, asker: Asker | None) -> Outcome:
     rc = reader.read(workspace, host, detector.facts().bazel, (RC, LATE_RC))
     request = make_request(everything, answers, detector, workspace, rc, found)
     request = dataclasses.replace(request, project=project)
+    request = _for_family(request, project, inputs, before)
     if asker:
         asker.tell("\n".join(detect.Detected(detector, request.facts).lines()))
-        request = Interview(request, inputs.cwd, asker).run()
+        request = _for_family(Interview(request, inputs.cwd, asker).run(), project, inputs, before)
     with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
         rendering = pool.submit(package.files, project, found)
         plan = search.solve(request)
 
     outputs = _template_outputs(plan)
-    unasked = partial(_resolve, project, Inputs(workspace, inputs.env))
+    unasked = partial(_resolve, request.project, Inputs(workspace, inputs.env))
     kept = remember(request.answers, before, workspace, unasked)
     record = replay.record(inputs, project.options, outputs, plan.to_json())
     is_as_before = not (inputs.fresh or inputs.unset or _has_new_answers(request.answers, before))
@@ -137,6 +140,26 @@ def run(inputs: Inputs, detector: Detector, asker: Asker | None) -> Outcome:
 
 def _resolve(project: Project, inputs: Inputs, answers: Saved) -> Answers:
     return resolve.resolve(project.options, inputs, answers, project.defaults, project.profiles)
+
+
+def _for_family(request: Request, project: Project, inputs: Inputs, before: Saved) -> Request:
+    """Settle the defaults that go by the family of the CPU that is built for."""
+    if not project.goes_by_family:
+        return request
+    typed = {
+        k: answer for k, answer in request.answers.given.items() if answer.origin == Origin.FLAG
+    }
+
+    def under(settled: Project) -> Request:
+        answers = _resolve(settled, inputs, before)
+        answers = dataclasses.replace(answers, given=answers.given | typed)
+        return dataclasses.replace(request, answers=answers, project=settled)
+
+    try:
+        family = cpu_target.choose(workspace_answers.adopt(under(project))).family
+    except Impossible:  # The search will say so, or ask for another answer.
+        family = request.facts.machine.cpu.family
+    return under(project.for_family(family))
 
 
 def _has_new_answers(answers: Answers, before: Saved) -> bool:

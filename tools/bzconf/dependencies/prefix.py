@@ -1,59 +1,73 @@
-"""Finds a shared library and its headers below a folder, by the version that the headers state."""
+"""Finds a library that has no description, by the names of its headers and files."""
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from bzconf.base.textfile import read_system_file
 from bzconf.base.version import Version
-from bzconf.dependencies.dependency import Dependency
-from bzconf.machine.host import Host
-
-_INCLUDE = ("include", "include/*-linux-gnu", "targets/*/include")
-_LIB = ("lib64", "lib", "lib/*-linux-gnu", "targets/*/lib")
+from bzconf.dependencies import from_flags, headers, linking
+from bzconf.dependencies.dependency import Dependency, NotFound
+from bzconf.dependencies.search import Found, Search, listed
 
 
-class Layout(NamedTuple):
-    """What a library's files are called."""
-
-    title: str
-    header: str
-    header_glob: str
-    version_glob: str
-    macros: str  # A pattern for the start of the version macros' names.
-    stem: str
-
-
-def find(host: Host, layout: Layout, root: Path) -> Dependency | None:
-    for header in (path for sub in _INCLUDE for path in host.glob(f"{sub}/{layout.header}", root)):
-        version = _version(layout, host.glob(layout.version_glob, header.parent))
-        if not version:
-            continue
-        name = f"lib{layout.stem}.so.{version.major}"
-        for shared in (path for sub in _LIB for path in host.glob(f"{sub}/{name}", root)):
-            headers = host.glob(layout.header_glob, header.parent)
-            return Dependency(
-                layout.title,
-                version,
-                links={f"include/{path.name}": str(path) for path in headers},
-                includes=("include",),
-                linkopts=_link_flags(str(shared)),
-                location=str(shared),
-            )
-    return None
+def find(
+    search: Search, name: str, wanted: Sequence[str], libraries: Sequence[str], *variables: str
+) -> Found:
+    """`wanted` are headers. `variables` may each name a prefix."""
+    prefixes = search.prefixes(*variables)
+    has_any = False
+    for prefix in prefixes:
+        include_dirs = [str(folder) for folder in (*search.include_dirs(prefix), prefix)]
+        library_dirs = [str(folder) for folder in (*search.library_dirs(prefix), prefix)]
+        holders = [_holder(search, include_dirs, header) for header in wanted]
+        files = [linking.find(search, library, library_dirs) for library in libraries]
+        # The first of each is its own. The others may be the system's, as `m` is.
+        if all(holders[:1]) and all(files[:1]):
+            has_any = True
+            folders = list(filter(None, holders)) or list(filter(os.path.isdir, include_dirs[:1]))
+            libs = [f"-L{os.path.dirname(file)}" for file in files if file]
+            yield _found(search, name, str(prefix), wanted, folders, [*libs, *_flags(libraries)])
+    if not has_any and prefixes:
+        sought = [*wanted[:1], *(f"lib{library}" for library in libraries[:1])]
+        yield NotFound(f"there is no {' with '.join(sought)} below {listed(prefixes)}")
+    if not search.prefix:
+        yield _found(search, name, "the compiler's own folders", wanted, [], _flags(libraries))
 
 
-def _link_flags(shared: str) -> tuple[str, ...]:
-    """By its real path: behind a symlink of Bazel's, it would not find the libraries beside it."""
-    folder = os.path.dirname(shared)
-    return (shared,) if folder.startswith("/usr/lib") else (shared, "-Xlinker", f"-rpath={folder}")
+def _flags(libraries: Iterable[str]) -> list[str]:
+    return [f"-l{library}" for library in libraries]
 
 
-def _version(layout: Layout, headers: list[Path]) -> Version | None:
-    text = "\n".join(map(read_system_file, headers))
+def _holder(search: Search, folders: Sequence[str], header: str) -> str | None:
+    return next((folder for folder in folders if search.host.glob(header, Path(folder))), None)
+
+
+def _found(
+    search: Search,
+    name: str,
+    place: str,
+    wanted: Sequence[str],
+    folders: list[str],
+    libs: list[str],
+) -> Dependency | NotFound:
+    paths = list(filter(None, (headers.locate(search, folders, header) for header in wanted)))
+    stems = [name, *(Path(header).stem for header in wanted)]
+    version = version_in(map(Path, paths), f"(?:{'|'.join(map(re.escape, stems))})")
+    base = Dependency(name, version, "prefix", place, files=tuple(paths))
+    return from_flags.build(search, base, [f"-I{folder}" for folder in folders], libs)
+
+
+def version_in(paths: Iterable[Path], macros: str) -> Version | None:
+    """The version that headers state. `macros` is a pattern for the start of the macros' names."""
+    text = "\n".join(map(read_system_file, paths))
+    start = rf"(?i)#\s*define\s+{macros}_"
     parts = [
-        re.search(rf"#\s*define\s+{layout.macros}_{part}\w*\s+(\d+)", text)
-        for part in ("MAJOR", "MINOR", "PATCH")
+        re.search(rf"{start}(?:VER\w*_)?{part}\w*\s+\(?(\d+)", text)
+        for part in ("MAJOR", "MINOR", "(?:PATCH|MICRO|RELEASE)")
     ]
-    return Version(int(part[1]) for part in parts if part) if parts[0] else None
+    if parts[0]:
+        return Version(int(part[1]) for part in parts if part)
+    whole = re.search(rf'{start}VERSION\w*\s+"(.*?)"', text)
+    return Version.find(whole[1]) if whole else None

@@ -26,7 +26,7 @@ def _templates() -> dict[str, list[str]]:
     found["rules/script.bzl"] = ["toolchain/templates/script.bzl"]
     for feature in features.NAMES:
         for path in sorted(Path(features.folder(feature), "templates/package").glob("*.j2")):
-            name = re.sub(r"^(rules|cc|flags)\.", r"\1/", path.stem)
+            name = re.sub(r"^(rules|cc|deps|flags)\.", r"\1/", path.stem)
             found.setdefault(name, []).append(f"features/{feature}/templates/package/{path.stem}")
     return found
 
@@ -48,14 +48,18 @@ def _context(project: Project) -> dict[str, Any]:
         for title, group in declaration.settings.items()
     }
     flags = {flag: value for s in features.builtins().settings.values() for flag, value in s.flags}
-    checks = {check.name for check in project.checks}
+    checks = [*(check.name for check in project.checks), *(need.setting for need in project.needs)]
+    libraries = [*(c.name for c in project.checks if c.links), *(n.setting for n in project.needs)]
     valued = {option.identifier for option in project.own_options if option.kind != "bool"}
     macros = [name for declaration in declared for name in declaration.macros if name not in own]
     macros += [setting.name for setting in project.settings if setting.name not in valued]
     return {
+        **{name: value for d in declared for name, value in d.template_values.items()},
         "package": PACKAGE,
         "groups": groups,
         "project": project,
+        "checks": checks,
+        "libraries": libraries,
         "switches": [flag for flag, value in flags.items() if value == "true"],
         "string_flags": [flag for declaration in declared for flag in declaration.string_flags],
         "label_flags": [flag for declaration in declared for flag in declaration.label_flags],
@@ -68,10 +72,16 @@ def _joined(parts: list[str]) -> str:
     if len(parts) == 1:
         return parts[0]
     docstring, *lines = "".join(parts).splitlines(keepends=True)
-    loads = {line for line in lines if line.startswith("load(")}
-    body = "".join(line for line in lines if line not in loads).lstrip("\n")
-    ordered = sorted(loads, key=lambda line: (not line.startswith('load("@'), line))
-    return f"{docstring}\n{''.join(ordered)}\n{body}"
+    loads: dict[str, set[str]] = {}
+    for line in lines:
+        if line.startswith("load("):
+            file, *names = re.findall('"[^"]*"', line)
+            loads.setdefault(file, set()).update(names)
+    body = "".join(line for line in lines if not line.startswith("load("))
+    body = re.sub(r"\n{3,}", "\n\n", body.lstrip("\n"))
+    files = sorted(loads, key=lambda file: (not file.startswith('"@'), file))
+    head = "".join(f"load({', '.join([file, *sorted(loads[file])])})\n" for file in files)
+    return f"{docstring}\n{head}\n{body}"
 
 
 def check_is_ours(workspace: Path) -> None:

@@ -23,8 +23,10 @@ class Declaration(NamedTuple):
     configs: tuple[str, ...] = ()
     config_answers: Mapping[str, Mapping[str, Value]] = {}  # Configs that stand for answers.
     limits: Mapping[str, Limit] = {}
+    plan_names: tuple[str, ...] = ()  # Of the JSON plan, below a key that is null at times.
     string_flags: tuple[str, ...] = ()  # Private flags of the generated package.
     label_flags: tuple[str, ...] = ()
+    template_values: Mapping[str, object] = {}  # For its part of that package.
     # `bzconf build` takes these from the last run: the first kind always, the second if unset.
     ambient_variables: tuple[str, ...] = ()
     search_variables: tuple[str, ...] = ()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from bzconf.answers.answers import Answer
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import Impossible
+from bzconf.dependencies.dependency import Dependency
+from bzconf.dependencies.resolve import Result
 from bzconf.engine.declaration import Declaration
 from bzconf.engine.records import Config, Decision, Line, Row
 from bzconf.machine.host import Host
@@ -29,6 +31,14 @@ class Needs(NamedTuple):
     cpu_family: str | None = None
     first_family: str | None = None  # The family of compilers to try first.
     folders: tuple[Path, ...] = ()  # More places to look in.
+
+
+class Offer(NamedTuple):
+    """What a choice has found that a project's dependencies and checks may use."""
+
+    libraries: Mapping[str, Result] = {}  # By the names that a project may ask for.
+    prefixes: tuple[Path, ...] = ()  # More places to look in.
+    under_setting: Mapping[str, Dependency] = {}  # What a check gets if its `when` names that.
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,9 @@ class Choice:
     def prove(self, trial: "Trial", selection: "Selection") -> "Choice":
         """Its own proofs. They run for the default's compiler, and for the one of a config."""
         return self
+
+    def offer(self) -> Offer:
+        return Offer()
 
     def suits(self, compiler: Compiler) -> bool:
         """Whether to try this compiler first, of those that might be offered as a config."""

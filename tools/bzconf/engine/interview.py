@@ -7,7 +7,7 @@ from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Answers, Origin
 from bzconf.answers.asker import Asker
 from bzconf.answers.option import Option, Value
-from bzconf.base.errors import BzconfError
+from bzconf.base.errors import BzconfError, Malformed
 from bzconf.engine import search
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
@@ -62,6 +62,8 @@ class Interview:
             if reply:
                 value = option.parse(reply, self._cwd)
                 answers = answers.having(option.key, Answer(value, Origin.FLAG, "your answer"))
+            elif option.required and not answers.stated(option.key):
+                raise Malformed(f"{option.name} has no default.", "give a value.")
             self._outlook(answers)
             self._request = dataclasses.replace(self._request, answers=answers)
 

@@ -79,16 +79,7 @@ class Plan:
         return [*rows, Row("Configs", [" ".join(self.configs)])]
 
     def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {}
-        for choice in self.selection.choices.values():
-            data |= choice.to_json(self.selection)
-        return data | {
-            "os": self.request.facts.machine.os,
-            "profile": self.request.answers.profile,
-            "proof": self.method.name,
-            "settings": sorted(self.selection.settings),
-            "configs": self.configs,
-        }
+        return self.selection.to_json()
 
     @property
     def decisions(self) -> list[Decision]:

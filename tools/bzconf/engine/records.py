@@ -62,6 +62,7 @@ class Decision(NamedTuple):
     value: str
     source: str = ""
     remarks: tuple[str, ...] = ()  # What was passed over and why, and what held the value back.
+    is_minor: bool = False  # `explain` shows it only when asked for it by name.
 
 
 class Rejection(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Origin
-from bzconf.base.errors import BzconfError, Impossible
+from bzconf.base.errors import BzconfError, Impossible, Missing
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine import compilers, configs, rc_check, toolchain_proof, workspace_answers
 from bzconf.engine.feature import Choice, Needs
@@ -65,6 +65,8 @@ def _search(trial: Trial) -> Selection:
             except Impossible as refusal:
                 refusals.append(refusal)
                 trial.reject("cc", compiler, refusal)
+                if isinstance(refusal, Missing):
+                    break
                 continue
             return _with_losers(trial, selection, candidates)
     raise (of_features or of_toolchains)[0]

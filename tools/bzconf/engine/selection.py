@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from bzconf.base.errors import Malformed, suggest
 from bzconf.engine.feature import Choice
@@ -109,3 +110,16 @@ class Selection:
     def packages(self) -> list[MachinePackage]:
         own = [package for choice in self.choices.values() for package in choice.packages(self)]
         return own + (self.default.packages if self.default else [])
+
+    def to_json(self) -> dict[str, Any]:
+        """The JSON plan."""
+        data: dict[str, Any] = {}
+        for choice in self.choices.values():
+            data |= choice.to_json(self)
+        return data | {
+            "os": self.request.facts.machine.os,
+            "profile": self.request.answers.profile,
+            "proof": self.request.provers.method(self.compiler, self.flags).name,
+            "settings": sorted(self.settings),
+            "configs": list(self.configs),
+        }

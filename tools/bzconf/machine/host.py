@@ -12,7 +12,10 @@ from bzconf.state.cache import Cache
 
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
 # Variables that steer a search for tools or libraries. A `*` ends a prefix.
-SEARCH_VARIABLES = ("CONDA_PREFIX*", "VIRTUAL_ENV", "PYTHONPATH", "PKG_CONFIG*")
+SEARCH_VARIABLES = (
+    *("CONDA_PREFIX*", "VIRTUAL_ENV", "PYTHONPATH", "PKG_CONFIG*", "CMAKE_PREFIX_PATH"),
+    *("MKLROOT", "MPI_HOME", "MPICC", "I_MPI_ROOT"),
+)
 # Bazel hides all other variables from a compiler, so one such as CPATH must not count.
 _TOOL_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR")
 _WINDOWS_VARIABLES = ("SYSTEMROOT", "INCLUDE", "LIB", "TEMP", "TMP")
@@ -82,6 +85,7 @@ class Host:
         argv: Sequence[str],
         also_watch: Callable[[Completed], Iterable[str]] = lambda _: (),
         env: Mapping[str, str] | None = None,
+        seconds: float = process.PROBE_SECONDS,
     ) -> Completed:
         """Run a tool, unless it has already given its answer and is unchanged."""
         env = self.tool_env if env is None else env
@@ -89,7 +93,7 @@ class Host:
         if known := self.cache.get(key):
             return Completed(*known)
         self.cache.watch(argv[:1])
-        result = process.run(argv, env=env)
+        result = process.run(argv, env=env, timeout=seconds)
         if result.ok:
             self.cache.put(key, result, [argv[0], *also_watch(result)])
         elif result.shortage:

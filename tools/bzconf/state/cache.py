@@ -10,6 +10,8 @@ from typing import Any
 
 import bzconf
 
+_LARGEST_HASHED = 8 << 20
+
 
 def digest(*parts: object, length: int = 12) -> str:
     """A short stable name for values that have a stable `repr`."""
@@ -23,6 +25,20 @@ def fingerprint(path: str) -> str:
     except (OSError, ValueError):
         return ""
     return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode}"
+
+
+def content_digest(path: str) -> str:
+    """Stands for a file's content. Dates would differ between machines that are alike.
+
+    Of a large file only the start is read, which in a binary holds its build ID.
+    """
+    try:
+        size = os.path.getsize(path)
+        with open(path, "rb") as file:
+            data = file.read(size if size <= _LARGEST_HASHED else _LARGEST_HASHED // 8)
+    except OSError:
+        return ""
+    return f"{size}:{hashlib.sha256(data).hexdigest()}"
 
 
 def unchanged(fingerprints: dict[str, str]) -> bool:

@@ -20,6 +20,8 @@ class MachinePackage(NamedTuple):
     context: Mapping[str, Any] = {}
     links: Mapping[str, str] = {}
     scripts: Mapping[str, str] = {}
+    texts: Mapping[str, str] = {}  # Other files.
+    rules: Mapping[str, str] = {}  # The template of each `.bzl` file.
 
     @property
     def folder(self) -> str:
@@ -33,6 +35,10 @@ class MachinePackage(NamedTuple):
         files = linked(self.folder, self.links)
         for name, text in self.scripts.items():
             files[f"{self.folder}/{name}"] = File.of(text, 0o755)
+        for name, text in self.texts.items():
+            files[f"{self.folder}/{name}"] = File.of(text)
+        for name, template in self.rules.items():
+            files[f"{self.folder}/{name}"] = File.of(render(template, **repos))
         build = render(
             self.template, title=self.title, scripts=sorted(self.scripts), **self.context, **repos
         )

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import signal
 import tempfile
 import threading
 from collections import defaultdict
@@ -11,12 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base import process
+from bzconf.base.paths import LOCAL
 from bzconf.state.cache import Cache, digest
+from bzconf.toolchain import passed_flags
 from bzconf.toolchain.flags import BuildFlags
 from bzconf.toolchain.program import ASSERTION, Program, Verdict, check_for_shortage, keep
 from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 
-_SECONDS, _SCRIPT_SECONDS = 60, 600
+_SECONDS, _SCRIPT_SECONDS = 180, 600
 _KINDS = {".c": Kind.C, ".cc": Kind.CXX}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
@@ -42,6 +45,7 @@ class DirectProver:
             message = f"Bazel rejects {outside}, an include path outside the workspace."
             return Verdict(False, "compile", message)
         files = dict(program.files)
+        files |= passed_flags.of(program.passed_copts, ()).files
         if program.script:
             own = toolchain.own_compile_flags(Kind.CXX, flags) + toolchain.last_compile_flags()
             users = toolchain.user_compile_flags(Kind.CXX, flags)
@@ -73,11 +77,16 @@ class DirectProver:
             for name, target in program.links.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).symlink_to(target)
+            Path(folder, LOCAL).mkdir()
             env = {**flags.env, "TMPDIR": folder}
             for stage, argv, seconds in plan:
+                is_start = stage == "run" and not program.as_tool
+                if is_start:
+                    env = {"PATH": env.get("PATH", ""), "ASAN_OPTIONS": "detect_leaks=0"}
                 result = process.run(argv, timeout=seconds, env=env, cwd=folder)
                 check_for_shortage(result, os.path.dirname(folder))
-                if not result.ok:
+                # A program for a higher CPU level than this machine's has at least been loaded.
+                if not result.ok and not (is_start and result.code == -signal.SIGILL):
                     text = (result.stderr + result.stdout).replace(folder + os.sep, "")
                     return failure(stage, text, result.code)
         return Verdict(True)
@@ -94,6 +103,8 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
     system_flag = "/I" if toolchain.compiler.cl else "-isystem"
     includes = [word for folder in program.includes for word in (system_flag, folder)]
     copts = (*includes, *program.copts)
+    if program.passed_copts and not toolchain.compiler.cl:
+        flags = flags._replace(copts=("-iquote", f"@{passed_flags.COPTS}", *flags.copts))
     objects = []
     if program.script:
         source = next(iter(program.files))
@@ -110,7 +121,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
     if program.link:
         link = Action(Kind.LINK, tuple(objects), "proof.exe", program.linkopts)
         yield Step("link", toolchain.command(link, flags))
-    if program.as_tool and not toolchain.compiler.cl:
+    if (program.as_tool or program.runs) and not toolchain.compiler.cl:
         yield Step("run", ["./proof.exe"])
 
 

@@ -1,7 +1,5 @@
 """What a compiler is, asked of the compiler itself."""
 
-import hashlib
-import os
 import platform
 import re
 import shlex
@@ -12,13 +10,12 @@ from bzconf.base.process import Completed
 from bzconf.base.triple import FAMILY_NAMES, Triple, family_of
 from bzconf.base.version import Version
 from bzconf.machine.host import Host
-from bzconf.state.cache import digest
+from bzconf.state.cache import content_digest, digest
 from bzconf.toolchain.compiler import Compiler, Unusable
 
 QUESTION = str(Path(__file__).with_name("identify.h"))
 QUESTION_FLAGS = ("-v", "-E", "-P", "-x", "c++")
 _ANSWER = re.compile(r"^bzconf_(\w+) +(.*?)\s*$", re.MULTILINE)
-_LARGEST_HASHED = 8 << 20
 # Installing any package touches one of these, and may bring a header or a runtime library.
 _PACKAGE_RECORDS = ("var/lib/dpkg/status", "var/lib/rpm", "etc/ld.so.cache")
 _NO_LIBRARY = (
@@ -77,7 +74,9 @@ def from_answer(
         said["family"],
         version,
         Triple(triple[1]),
-        digest(banner and banner[0], said, flags, [_content(program) for program in programs]),
+        digest(
+            banner and banner[0], said, flags, [content_digest(program) for program in programs]
+        ),
         apple="apple" in said,
         cross=family_of(triple[1]) != family_of(platform.machine()),
         own_flags=flags,
@@ -102,7 +101,7 @@ def _from_cl(path: str, result: Completed) -> Compiler | Unusable:
     if said["family"] == "msvc":  # _MSC_FULL_VER has the form MMmmbbbbb.
         version = Version((version[0] // 10**7, version[0] // 10**5 % 100, version[0] % 10**5))
     triple = Triple.of(family_of(said.get("machine", "x86")), "windows")
-    fingerprint = digest(said, _content(path))
+    fingerprint = digest(said, content_digest(path))
     return Compiler(path, said["family"], version, triple, fingerprint, cl=True, files=(path,))
 
 
@@ -117,14 +116,3 @@ def _programs(result: Completed) -> list[str]:
     front_end = shlex.split(line.partition('" ')[0] + '"') if line.startswith('"') else []
     named = re.findall(r"^COLLECT_GCC=(/.*)", result.stderr, re.MULTILINE)
     return [*named[:1], *(front_end or re.findall(r"^/.*?cc1plus", line))]
-
-
-def _content(path: str) -> str:
-    """Stands for a program's content. Dates would differ between machines that are alike."""
-    try:
-        size = os.path.getsize(path)
-        if size > _LARGEST_HASHED:
-            return str(size)
-        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
-    except OSError:
-        return ""

@@ -23,7 +23,9 @@ class Program(NamedTuple):
     linkopts: tuple[str, ...] = ()
     links: Mapping[str, str] = {}  # Symlinks to what lies outside the workspace.
     includes: tuple[str, ...] = ()  # Folders among `links`.
+    passed_copts: tuple[str, ...] = ()  # Those that a library hands on, ahead of the user's.
     link: bool = True
+    runs: bool = False  # It must start with no LD_LIBRARY_PATH, unless it is cross-built.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""
     config: tuple[str, ...] = ()  # Bazel flags that follow those in force.

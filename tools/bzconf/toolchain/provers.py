@@ -133,6 +133,8 @@ class Provers:
         programs: Sequence[Program],
     ) -> list[Verdict]:
         method = self.method(toolchain.compiler, flags)
+        if toolchain.compiler.cross:
+            programs = [program._replace(runs=False) for program in programs]
         if method.name == "bazel":
             return self.through_bazel.prove(toolchain, flags, packages, programs)
         if method.name == "none":

@@ -20,7 +20,7 @@ from bzconf.machine.host import Host
 from bzconf.state.cache import digest
 from bzconf.state.files import File, Files
 from bzconf.state.machine_package import MachinePackage, files_of, linked
-from bzconf.toolchain import identify, workspace_files
+from bzconf.toolchain import identify, passed_flags, workspace_files
 from bzconf.toolchain.compiler import Compiler, Unusable
 from bzconf.toolchain.direct import failure, libraries_used
 from bzconf.toolchain.flags import FlagsInForce
@@ -141,6 +141,8 @@ class BazelProver:
         repos = self._modules.repos
         files = {f"{folder}/BUILD": File()}
         files[f"{folder}/script.bzl"] = File.of(render("toolchain/templates/script.bzl", **repos))
+        for name, template in passed_flags.RULE.items():
+            files[f"{folder}/{name}"] = File.of(render(template, **repos))
         return files | files_of(packages, repos)
 
     def _package(self, top: str, folder: str, program: Program) -> Files:
@@ -149,14 +151,18 @@ class BazelProver:
             f"{kind}s": tuple(f.partition("=")[2] for f in config if f.startswith(f"--{kind}="))
             for kind in ("copt", "linkopt")
         }
+        passed, linkopts = passed_flags.of(program.passed_copts, program.linkopts)
         build = render(
             "toolchain/templates/proof.BUILD",
-            program=program,
+            program=program._replace(linkopts=linkopts),
+            passed=list(passed),
             folder=top,
             **added,
             **self._modules.repos,
         )
-        files = {f"{folder}/{name}": File.of(text) for name, text in program.files.items()}
+        files = {
+            f"{folder}/{name}": File.of(text) for name, text in {**program.files, **passed}.items()
+        }
         files[f"{folder}/script"] = File.of(program.script, 0o755)
         return files | linked(folder, program.links) | {f"{folder}/BUILD": File.of(build)}
 

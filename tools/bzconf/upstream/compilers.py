@@ -5,13 +5,13 @@ import os
 from collections.abc import Sequence
 
 from bzconf.answers.answers import Answer, Origin
+from bzconf.answers.option import tidy_program
 from bzconf.base.errors import Impossible
 from bzconf.base.triple import Triple
 from bzconf.base.version import Version
 from bzconf.engine import search
 from bzconf.engine.records import each
 from bzconf.engine.request import Request
-from bzconf.features.compiler.declaration import tidy_compiler
 from bzconf.features.cpu import spelling
 from bzconf.features.cpu import target as targets
 from bzconf.machine.cpu import X86_FEATURES
@@ -26,7 +26,7 @@ CLANG_PATH = option(
     "clang-path",
     "string",
     "A local clang.",
-    tidy=tidy_compiler,
+    tidy=tidy_program,
     default_help="the hermetic one, where there is one",
 )
 

@@ -3,9 +3,9 @@
 import os
 import re
 
+from bzconf.answers.option import tidy_program
 from bzconf.base.errors import Impossible
 from bzconf.engine.records import each
-from bzconf.features.compiler.declaration import tidy_compiler
 from bzconf.state.files import File
 from bzconf.toolchain.compiler import Compiler
 from bzconf.upstream import android, compilers, hermetic_cuda, rocm
@@ -17,7 +17,7 @@ _OPTIONS = (
         "string",
         "The Python to build for.",
         "PYTHON_BIN_PATH",
-        tidy=tidy_compiler,
+        tidy=tidy_program,
         default_help="python3",
         question="Python",
     ),
@@ -74,21 +74,21 @@ _OPTIONS = (
         "string",
         "The clang for a build without CUDA.",
         "CLANG_COMPILER_PATH",
-        tidy=tidy_compiler,
+        tidy=tidy_program,
     ),
     option(
         "clang-cuda-path",
         "string",
         "The clang for CUDA.",
         "CLANG_CUDA_COMPILER_PATH",
-        tidy=tidy_compiler,
+        tidy=tidy_program,
     ),
     option(
         "gcc-path",
         "string",
         "The gcc, for nvcc or instead of clang.",
         "GCC_HOST_COMPILER_PATH",
-        tidy=tidy_compiler,
+        tidy=tidy_program,
     ),
     CPU,
     option(

@@ -1,8 +1,8 @@
 """XLA's `build_tools/configure/configure.py`."""
 
+from bzconf.answers.option import tidy_program
 from bzconf.base.errors import Impossible
 from bzconf.engine.records import each
-from bzconf.features.compiler.declaration import tidy_compiler
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.toolchain.compiler import Compiler
 from bzconf.upstream import compilers, hermetic_cuda, rocm
@@ -33,7 +33,7 @@ _OPTIONS = (
     option("rocm-compiler", "choice", "The ROCm compiler.", choices=("hipcc",), default="hipcc"),
     option("sycl-compiler", "choice", "The SYCL compiler.", choices=("icpx",), default="icpx"),
     compilers.CLANG_PATH,
-    option("gcc-path", "string", "The gcc.", tidy=tidy_compiler),
+    option("gcc-path", "string", "The gcc.", tidy=tidy_program),
     option("lld-path", "path", "ld.lld.", default_help="PATH's, with a local clang"),
     option(
         "compiler-options",
@@ -47,7 +47,7 @@ _OPTIONS = (
         "python-bin-path",
         "string",
         "The Python to build with.",
-        tidy=tidy_compiler,
+        tidy=tidy_program,
         default_help="python3",
     ),
     option(

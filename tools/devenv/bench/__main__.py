@@ -16,7 +16,7 @@ def main() -> int:
     if unknown := set(parts) - set(_PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     checks.set_up()
-    packages.debian(["clang-22", "cmake", "make", "ninja-build"])
+    packages.debian(["clang-22", "ninja-build"])
     results = [_PARTS[part]() for part in parts]
     return 0 if all(results) else 1
 

@@ -1,18 +1,9 @@
 """The compiler's options, settings and configs."""
 
-import re
-from pathlib import Path
-
-from bzconf.answers.option import Option, absolute
+from bzconf.answers.option import Option, tidy_program
 from bzconf.engine.declaration import Declaration
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import Setting
-
-
-def tidy_compiler(text: str, base: Path) -> str:
-    is_path = re.match(r"[^ ]*[/\\]", text) or ("/" in text and (base / text).exists())
-    return absolute(text, base) if is_path and " /" not in text else text
-
 
 DECLARATION = Declaration(
     options=(
@@ -23,7 +14,7 @@ DECLARATION = Declaration(
             default_help="the workspace's own, or else the best one that works with the rest",
             metavar="COMPILER",
             suggestions=("gcc", "clang"),
-            tidy=tidy_compiler,
+            tidy=tidy_program,
             ambient_variables=("CC",),
             question="Compiler",
             explanation="Give gcc, clang, a program name or a path.",

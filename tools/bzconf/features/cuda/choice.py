@@ -13,15 +13,17 @@ from bzconf.answers.switches import Intent
 from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.dependencies.dependency import Dependency
-from bzconf.engine.feature import Choice, Needs
+from bzconf.dependencies.resolve import Result
+from bzconf.engine.feature import Choice, Needs, Offer
 from bzconf.engine.records import Config, Decision, Line, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.features.cuda import libraries, lines, proof, ranking, rules_cuda
 from bzconf.features.cuda.command import CudaCommand
-from bzconf.features.cuda.declaration import DECLARATION, LIBRARIES
+from bzconf.features.cuda.declaration import DECLARATION, LIBRARIES, TOOLKIT_LIBRARIES
 from bzconf.features.cuda.hardware import gpus_of, none_found
+from bzconf.features.cuda.layouts import LAYOUTS
 from bzconf.features.cuda.ranking import Target
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler
@@ -38,8 +40,15 @@ class CudaChoice(Choice):
     # Why each toolkit failed. The candidates share this, so that "off" can give the reason.
     refusals: list[Impossible] = field(default_factory=list)
     commands: tuple[CudaCommand, ...] = ()  # Those that were proved, the default's first.
-    libraries: Mapping[str, Dependency] = field(default_factory=dict)
+    results: Mapping[str, Result] = field(default_factory=dict)  # Of NVIDIA's libraries.
     failed_configs: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def libraries(self) -> dict[str, Dependency]:
+        return {name: found.dependency for name, found in self.results.items() if found.dependency}
+
+    def _versions(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: str(self.libraries[name].version) for name in names if name in self.libraries}
 
     def needs(self, request: Request) -> Needs:
         """A conda toolkit brings compilers along."""
@@ -60,7 +69,12 @@ class CudaChoice(Choice):
             needed = self.targets if self.enabled else ()
             commands = tuple(proof.prove(trial, selection, target, compiler) for target in needed)
             return replace(self, commands=commands)
-        if not self.enabled and not trial.wants_configs:
+        is_needed = any(trial.request.project.need(name) for name in LAYOUTS)
+        if self.intent == Intent.AUTOMATIC and not self.enabled and not self.refusals:
+            # Each toolkit passed its own proof, and then another feature refused it.
+            last = [rejection for rejection in trial.rejections if rejection.fix][-1]
+            self.refusals.append(Impossible(last.reason, last.fix or ""))
+        if not self.enabled and not trial.wants_configs and not is_needed:
             return self
         for index, target in enumerate(self.targets):
             try:
@@ -88,7 +102,16 @@ class CudaChoice(Choice):
         for loser in (*rest, *self.runners_up):
             why = "it is older, or fits the GPUs, the driver or the active environment less well"
             trial.reject("cuda-path", loser.toolkit, why)
-        return replace(self, targets=[target], commands=(command,), libraries=found)
+        return replace(self, targets=[target], commands=(command,), results=found)
+
+    def offer(self) -> Offer:
+        if not self.commands:
+            why = self.refusals[0].summary if self.refusals else "CUDA is off"
+            fix = "pass --cuda, or give the dependency `when: cuda`"
+            return Offer(dict.fromkeys(LAYOUTS, Result(misses=(why,), fix=fix)))
+        toolkit = self.commands[0].toolkit
+        prefixes = (Path(toolkit.include_dir).parent,) if toolkit.layout != "debian" else ()
+        return Offer(self.results, prefixes, {"cuda": libraries.runtime(toolkit)})
 
     def suits(self, compiler: Compiler) -> bool:
         for toolkit, _ in self.targets[:1]:
@@ -216,8 +239,14 @@ class CudaChoice(Choice):
             yield Decision("cuda-path", str(command.toolkit))
             yield Decision("cuda-archs", str(command.archs))
             yield Decision("cuda-compiler", str(command.clang or "nvcc"))
-        for name, library in self.libraries.items():
-            yield Decision(f"{name}-path", f"{library.location} ({library.version})")
+        for name, result in self.offer().libraries.items():
+            found = result.dependency
+            value = f"{found.location} ({found.version})" if found else "none"
+            fix = "pass --cuda" if not self.commands else result.fix
+            why = (*result.misses, *([] if found else [f"Fix: {fix}."]))
+            yield Decision(name, value, "the search for NVIDIA's libraries", why, is_minor=True)
+            if name in LIBRARIES and (found or result.verdict):
+                yield Decision(f"{name}-path", value, remarks=result.misses)
 
     def summary(self, selection: Selection) -> Iterator[Row]:
         if not self.enabled:
@@ -226,7 +255,7 @@ class CudaChoice(Choice):
             return
         (toolkit, archs), compiler = self.targets[0], self.commands[0].compiler
         sass, ptx = (" ".join(arch.dotted for arch in code) or "none" for code in archs)
-        found = ", ".join(f"{name} {library.version}" for name, library in self.libraries.items())
+        found = ", ".join(map(" ".join, self._versions(LIBRARIES).items()))
         title = f"{toolkit.version} ({toolkit.root}), compiled by {compiler}"
         yield Row("CUDA", [title, f"binary code for {sass}; PTX for {ptx}", found])
 
@@ -241,7 +270,8 @@ class CudaChoice(Choice):
                 "compiler": self.commands[0].compiler,
                 "sass": list(map(str, archs.sass)),
                 "ptx": list(map(str, archs.ptx)),
-                "libraries": {name: str(found.version) for name, found in self.libraries.items()},
+                "libraries": self._versions(LIBRARIES),
+                "toolkit_libraries": self._versions(TOOLKIT_LIBRARIES),
             }
         }
 

@@ -12,6 +12,10 @@ from bzconf.workspace.settings import Setting, chain, switch
 
 MIN_SM = (50, 60, 70, 75, 80, 86, 89, 90, 100, 120)
 LIBRARIES = {"cudnn": "cuDNN", "nccl": "NCCL", "tensorrt": "TensorRT"}
+TOOLKIT_LIBRARIES = (
+    *("cublas", "cublaslt", "cufft", "curand", "cusolver", "cusparse", "nvrtc", "nvjitlink"),
+    *("cupti", "nvtx", "cccl", "cuda_driver"),
+)
 
 
 def _tidy_archs(text: str, _: Path) -> str:
@@ -108,7 +112,17 @@ DECLARATION = Declaration(
         "cuda-archs": Limit("Every compute capability that is built.", _capabilities),
     },
     string_flags=("_cuda_compiler", "_cuda_pairs"),
-    label_flags=("_cuda_commands", "_cudart", *(f"_{name}" for name in LIBRARIES)),
+    label_flags=(
+        "_cuda_commands",
+        "_cudart",
+        *(f"_{name}" for name in (*LIBRARIES, *TOOLKIT_LIBRARIES)),
+    ),
+    template_values={"cuda_libraries": (*LIBRARIES, *TOOLKIT_LIBRARIES)},
+    plan_names=(
+        *(f"cuda.{name}" for name in ("path", "version", "compiler", "sass", "ptx")),
+        *(f"cuda.libraries.{name}" for name in LIBRARIES),
+        *(f"cuda.toolkit_libraries.{name}" for name in TOOLKIT_LIBRARIES),
+    ),
     ambient_variables=("CUDA_VISIBLE_DEVICES",),
     search_variables=("CUDA_DEVICE_ORDER", "CUDA_ROOT", "CUDAToolkit_ROOT"),
     failures=(

@@ -1,32 +1,26 @@
-"""The CUDA runtime, cuDNN, NCCL and TensorRT, each as a Dependency."""
+"""The CUDA runtime and NVIDIA's other libraries, each as a Dependency."""
 
 import os
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from bzconf.base.errors import Impossible
-from bzconf.dependencies import prefix
-from bzconf.dependencies.dependency import Dependency
-from bzconf.dependencies.prefix import Layout
+from bzconf.base.version import Requirement
+from bzconf.dependencies.dependency import Dependency, NotFound
+from bzconf.dependencies.resolve import Result, Wanted, first_candidates, resolve
+from bzconf.dependencies.search import Found, Search, install_root, listed
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
+from bzconf.features.cuda import layouts
+from bzconf.features.cuda.declaration import LIBRARIES
+from bzconf.features.cuda.layouts import LAYOUTS
 from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.features.project import searching
 from bzconf.machine.host import Host
-from bzconf.toolchain.program import Program
-
-LAYOUTS = {
-    "cudnn": Layout("cuDNN", "cudnn.h", "cudnn*.h", "cudnn_version*.h", "CUDNN", "cudnn"),
-    "nccl": Layout("NCCL", "nccl.h", "nccl*", "nccl*.h", "NCCL", "nccl"),
-    "tensorrt": Layout(
-        "TensorRT", "NvInfer.h", "Nv*.h", "NvInferVersion*.h", "(?:NV_TENSORRT|TRT)", "nvinfer"
-    ),
-}
-# C++ expressions that need each library to link.
-_CALLS = {
-    "cudnn": "cudnnGetVersion()",
-    "nccl": "ncclGetVersion(nullptr)",
-    "tensorrt": "getInferLibVersion()",
-}
+from bzconf.toolchain import sources
+from bzconf.toolchain.program import Program, Verdict
 
 
 def runtime(toolkit: Toolkit) -> Dependency:
@@ -39,6 +33,7 @@ def runtime(toolkit: Toolkit) -> Dependency:
         includes = ("include", "include/cccl") if toolkit.version.major >= 13 else ("include",)
     return Dependency(
         str(toolkit),
+        via="cuda",
         links=links,
         includes=includes,
         linkopts=("-ldl", "-lpthread", "-lrt"),
@@ -46,52 +41,100 @@ def runtime(toolkit: Toolkit) -> Dependency:
     )
 
 
-def search(host: Host, name: str, toolkit: Toolkit | None) -> Dependency | None:
-    """The library beside the toolkit, or else on the system."""
+def _roots(host: Host, name: str, toolkit: Toolkit | None) -> list[Path]:
+    """A library of the toolkit's own must be of that very release, so it is sought only there."""
     roots = []
     if toolkit:
         root = Path(toolkit.root)
-        roots += [root, root.parent / name, root.parent.parent / "comm_libs" / root.name / name]
-    roots += [*host.conda_prefixes(), *(site / "nvidia" / name for site in host.python_sites())]
-    roots += [host.root / "usr/local", host.root / "usr"]
-    return next(filter(None, (prefix.find(host, LAYOUTS[name], root) for root in roots)), None)
+        kind = "comm_libs" if name in LIBRARIES else "math_libs"  # As the HPC SDK has them.
+        beside = root.parent.parent / kind / root.name
+        roots += [root, root.parent / name, beside / name if name in LIBRARIES else beside]
+    if name in LIBRARIES:
+        roots += [*host.conda_prefixes(), *(site / "nvidia" / name for site in host.python_sites())]
+        roots += [host.root / "usr/local", host.root / "usr"]
+    return roots
 
 
-def stated(request: Request) -> dict[str, Dependency]:
-    """The libraries whose roots were given. Raises if one is not there."""
-    found = {}
-    for name, layout in LAYOUTS.items():
-        if root := request.answers.text(f"{name}-path"):
-            library = prefix.find(request.host, layout, Path(root))
-            if not library:
-                lack = f"include/{layout.header} with a lib{layout.stem}.so of the same version"
-                raise _unusable(request, name, f"it has no {lack}")
-            found[name] = library
-    return found
+def search(host: Host, name: str, toolkit: Toolkit | None) -> Iterator[Dependency]:
+    """The library beside the toolkit, and then on the system."""
+    for root in _roots(host, name, toolkit):
+        yield from layouts.below(host, name, root, toolkit)
 
 
-def prove(trial: Trial, selection: Selection, toolkit: Toolkit) -> dict[str, Dependency]:
-    """Each library that links. Raises if a stated one does not."""
-    request, given = trial.request, stated(trial.request)
-    found = {name: given.get(name) or search(request.host, name, toolkit) for name in LAYOUTS}
-    present = {name: library for name, library in found.items() if library}
-    programs = [_program(name, library, toolkit) for name, library in present.items()]
-    usable = {}
-    for name, verdict in zip(present, trial.prove_all(selection, programs), strict=True):
-        problem = f"it does not {verdict.stage}: {verdict.message}"
-        if verdict.ok:
-            usable[name] = present[name]
-        elif name in given:
-            raise _unusable(request, name, problem)
-        else:
-            trial.reject(f"{name}-path", present[name].location, problem)
-    return usable
+def check_stated(request: Request) -> None:
+    """Raises if a library is not below the root that was given for it."""
+    for name in LIBRARIES:
+        root, layout = request.answers.text(f"{name}-path"), LAYOUTS[name]
+        if root and not any(layouts.below(request.host, name, install_root(Path(root)), None)):
+            lack = f"include/{layout.header} with a lib{layout.stem}.so of the same version"
+            raise _unusable(request, name, f"it has no {lack}")
 
 
-def _program(name: str, library: Dependency, toolkit: Toolkit) -> Program:
-    text = f"#include <{LAYOUTS[name].header}>\n"
-    text += f"int main() {{ return static_cast<int>({_CALLS[name]}); }}\n"
-    return runtime(toolkit).added_to(library.added_to(Program({"main.cc": text}, ("-w",))))
+def _find(where: Search, name: str, toolkit: Toolkit) -> Found:
+    roots = where.prefixes() if where.prefix else _roots(where.host, name, toolkit)
+    found = [item for root in roots for item in layouts.below(where.host, name, root, toolkit)]
+    yield from (item._replace(base=runtime(toolkit)) for item in found)
+    if not found:
+        present = list(filter(os.path.isdir, roots)) or roots
+        yield NotFound(f"{LAYOUTS[name].title} is not below {listed(present)}")
+
+
+def prove(trial: Trial, selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
+    """Raises if a library whose root was given does not pass."""
+    request, wanted, results = trial.request, {}, {}
+    for name in LAYOUTS:
+        need = request.project.need(name)
+        if off := need and searching.turned_off(request, need.name):
+            results[name] = off
+            continue
+        where = searching.search_for(selection, need.name if need else None)
+        if (
+            name in LIBRARIES
+            and not where.prefix
+            and (root := request.answers.text(f"{name}-path"))
+        ):
+            where = Search(where.host, where.toolchain, where.workspace, Path(root))
+        finder = partial(_find, name=name, toolkit=toolkit)
+        proofs = partial(lambda found, name: [_program({name: found})], name=name)
+        wanted[name] = Wanted(where, [finder], proofs, need.version if need else Requirement())
+
+    def prove_all(programs: Sequence[Program]) -> list[Verdict]:
+        verdicts = trial.prove_all(selection, programs)
+        # A machine that builds may well have no driver.
+        return [Verdict(True) if "libcuda.so.1: cannot open" in v.output else v for v in verdicts]
+
+    # One program nearly always proves them all. Only if it fails is each proved on its own.
+    first = first_candidates(wanted)
+    present = {name: result.dependency for name, result in first.items() if result.dependency}
+    is_sound = (
+        not any(LAYOUTS[name].function for name in present) or prove_all([_program(present)])[0].ok
+    )
+    for name, result in (first if is_sound else resolve(wanted, prove_all)).items():
+        if (
+            name in LIBRARIES
+            and request.answers.text(f"{name}-path")
+            and result.verdict
+            and not result.dependency
+        ):
+            raise _unusable(
+                request, name, f"it does not {result.verdict.action}: {result.verdict.message}"
+            )
+        results[name] = result._replace(fix=layouts.how_to_install(name, toolkit))
+    return results
+
+
+def _program(found: dict[str, Dependency]) -> Program:
+    """CCCL is left to the CUDA compiler, which may have a newer standard than the host's."""
+    used = [LAYOUTS[name] for name in found if LAYOUTS[name].function]
+    text = "".join(f"#include <{layout.header}>\n" for layout in used)
+    addresses = "".join(f"(void*)&{layout.function}, " for layout in used)
+    text += f"void* volatile used[] = {{{addresses}0}};\n"
+    text += f"int main() {{ return used[{len(used)}] != 0; }}\n"
+    program = Program(sources.quiet("main.cc", text), ("-w",), runs=True)
+    for library in found.values():
+        program = library._replace(base=None).added_to(program)
+    base = next(iter(found.values())).base
+    return base.added_to(program) if base else program
 
 
 def _unusable(request: Request, name: str, problem: str) -> Impossible:

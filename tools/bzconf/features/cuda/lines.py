@@ -8,7 +8,7 @@ from bzconf.engine.request import Request
 from bzconf.features.cuda import libraries, rules_cuda
 from bzconf.features.cuda.arch import Archs
 from bzconf.features.cuda.command import CudaCommand
-from bzconf.features.cuda.declaration import MIN_SM
+from bzconf.features.cuda.declaration import LIBRARIES, MIN_SM
 from bzconf.state.machine_package import MachinePackage
 from bzconf.workspace import settings
 
@@ -49,7 +49,11 @@ def for_commands(
     )
     for name, library in found.items():
         reason = f"{name} {library.version} ({library.location})."
-        yield Line((settings.flag(f"_{name}", library.label),), reason, f"{name}-path")
+        yield Line(
+            (settings.flag(f"_{name}", library.label),),
+            reason,
+            f"{name}-path" if name in LIBRARIES else name,
+        )
     if rules := rules_cuda.find(request):
         clang = next((command.clang.path for command in commands if command.clang), None)
         flags = [*rules.toolkit_flags(request, toolkit, archs, clang)]

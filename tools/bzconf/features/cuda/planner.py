@@ -14,6 +14,7 @@ from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.features.cuda import hardware, libraries, ranking, toolkits
 from bzconf.features.cuda.choice import CudaChoice, only_here
+from bzconf.features.cuda.declaration import LIBRARIES
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.features.cuda.toolkits import Toolkit
 from bzconf.machine.host import Host
@@ -31,7 +32,7 @@ class CudaPlanner(Planner):
         intent = switches.intent(request.answers, "cuda", has_hardware=_has_gpu(request))
         if intent == Intent.OFF:
             return [CudaChoice(intent)]
-        libraries.stated(request)
+        libraries.check_stated(request)
         try:
             if request.facts.machine.os != "linux":
                 raise only_here()
@@ -65,8 +66,8 @@ class CudaPlanner(Planner):
         found = [item for item in everything if isinstance(item, Toolkit)]
         beside = {}
         for toolkit in (*found, None):
-            for name in libraries.LAYOUTS:
-                if library := libraries.search(host, name, toolkit):
+            for name in LIBRARIES:
+                if library := next(libraries.search(host, name, toolkit), None):
                     beside[library.location] = (name, str(library.version))
         json = hardware.to_json(gpus) | {
             "toolkits": list(map(_toolkit_json, found)),

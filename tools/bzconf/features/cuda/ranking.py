@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bzconf.base.errors import Impossible
 from bzconf.engine.request import Request
 from bzconf.engine.trial import Trial
-from bzconf.features.cuda import architectures, compatibility, rules_cuda, toolkits
+from bzconf.features.cuda import architectures, compatibility, frameworks, rules_cuda, toolkits
 from bzconf.features.cuda.arch import Archs
 from bzconf.features.cuda.compatibility import Fit
 from bzconf.features.cuda.hardware import gpus_of
@@ -27,6 +27,7 @@ def targets(trial: Trial) -> list[Target]:
     request, found, refusals = trial.request, [], []
     for toolkit in sorted(_toolkits(trial), key=lambda toolkit: toolkit.version, reverse=True):
         try:
+            frameworks.check(toolkit, request)
             found.append(Target(toolkit, architectures.archs_for(toolkit, request)))
         except Impossible as refusal:
             refusals.append(refusal)

@@ -9,6 +9,7 @@ from bzconf.engine.request import Request
 from bzconf.features.cuda.arch import Archs, CudaArch
 from bzconf.features.cuda.toolkits import Toolkit
 from bzconf.state.machine_package import MachinePackage
+from bzconf.toolchain import standards
 
 # The first release that takes each architecture beyond 9.0a. None has 8.8.
 _SINCE = {
@@ -45,8 +46,8 @@ class RulesCuda(NamedTuple):
         """`--copt` and `--cxxopt` do not reach its compilers."""
         for flag in flags:
             name, _, value = flag.partition("=")
-            if name in ("--copt", "--cxxopt") and value.startswith("-std="):
-                yield self.flag("copts", _in_nvccs_terms(value))
+            if name in ("--copt", "--cxxopt") and (year := standards.named_by(value)):
+                yield self.flag("copts", f"-std=c++{year}")
             elif name in ("--copt", "--cxxopt"):
                 yield self.flag("host_copts", value)
 
@@ -67,12 +68,6 @@ class RulesCuda(NamedTuple):
 
     def __str__(self) -> str:
         return f"rules_cuda {self.version or ''}".strip()
-
-
-def _in_nvccs_terms(standard: str) -> str:
-    for draft, year in (("1y", "14"), ("1z", "17"), ("2a", "20"), ("2b", "23")):
-        standard = standard.replace(f"++{draft}", f"++{year}")
-    return standard.replace("gnu++", "c++")
 
 
 def find(request: Request) -> RulesCuda | None:

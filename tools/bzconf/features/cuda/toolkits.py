@@ -46,6 +46,7 @@ class Toolkit:
     newest_gcc: int | None = None  # As its header states. Only nvcc itself refuses a compiler.
     newest_clang: int | None = None
     files: tuple[str, ...] = ()
+    family: str = ""  # Of the CPUs that its libraries are for.
 
     def __str__(self) -> str:
         return f"CUDA {self.version} ({self.root})"
@@ -121,6 +122,7 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
         archs=archs,
         digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
         cudart_shared=next(map(str, host.glob(f"libcudart.so.{release[1]}", cudart.parent)), None),
+        family=family,
         newest_gcc=newest_gcc,
         newest_clang=newest_clang,
         files=tuple(host.cache.watch(files)),

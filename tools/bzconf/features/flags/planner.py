@@ -1,6 +1,5 @@
 """Writes the flags that a user gave or exported, and holds the C++ standard to the project's."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,25 +12,11 @@ from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.features.flags.declaration import DECLARATION
-from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain import standards
 from bzconf.toolchain.program import Verdict
 from bzconf.toolchain.sources import refuse_if
 from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace.project.model import STANDARDS
-from bzconf.workspace.rc.effective import Flag
-
-_DRAFTS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23", "2c": "26", "latest": "26"}
-_SPELLINGS = {"23": "2b", "26": "2c"}  # More compilers take these than the final names.
-_IN_ORDER = ("98", "03", *STANDARDS)
-
-
-def standard_in(flags: FlagsInForce) -> tuple[Flag, str] | None:
-    """The flag that has the last word on the C++ standard, and that standard's year."""
-    for flag, word in reversed(flags.passed_by("copt", "cxxopt")):
-        match = re.fullmatch(r"(?:--?std=|/std:)(?:c|gnu)\+\+(\w+)", word)
-        if match and (year := _DRAFTS.get(match[1], match[1])) in _IN_ORDER:
-            return flag, year
-    return None
 
 
 def expect_standard(cxx: str | None) -> str:
@@ -60,10 +45,10 @@ class FlagsChoice(Choice):
     def lines(self, selection: Selection) -> Iterator[Line]:
         request = selection.request
         if cxx := request.project.cxx:
-            flag = f"-std=c++{_SPELLINGS.get(cxx, cxx)}"
-            if selection.compiler.cl:
-                flag = f"/std:c++{'latest' if cxx in _SPELLINGS else max(cxx, '14')}"
-            names = ["host_cxxopt"] if standard_in(request.given) else ["cxxopt", "host_cxxopt"]
+            flag = standards.flag(cxx, selection.compiler)
+            names = (
+                ["host_cxxopt"] if standards.in_force(request.given) else ["cxxopt", "host_cxxopt"]
+            )
             flags = tuple(f"--{name}={flag}" for name in names)
             yield Line(flags, f"The project needs C++{cxx}.", "cxx")
         for line in _given_lines(request):
@@ -72,17 +57,17 @@ class FlagsChoice(Choice):
 
     def decisions(self, selection: Selection) -> Iterator[Decision]:
         request = selection.request
-        if theirs := standard_in(request.given):
+        if theirs := standards.in_force(request.given):
             yield Decision("cxx", theirs[1], theirs[0].line.place)
         else:
             yield Decision("cxx", request.project.cxx or "Bazel's default", PROJECT_FILE)
 
     def summary(self, selection: Selection) -> Iterator[Row]:
-        if theirs := standard_in(selection.request.given):
+        if theirs := standards.in_force(selection.request.given):
             yield Row("Standard", [f"C++{theirs[1]}, as the flags in force ask"])
 
     def to_json(self, selection: Selection) -> dict[str, Any]:
-        theirs = standard_in(selection.request.given)
+        theirs = standards.in_force(selection.request.given)
         return {"cxx": theirs[1] if theirs else selection.request.project.cxx}
 
 
@@ -124,8 +109,8 @@ class FlagsPlanner(Planner):
         return _given_lines(request)
 
     def candidates(self, trial: Trial) -> Sequence[Choice]:
-        cxx, theirs = trial.request.project.cxx, standard_in(trial.request.given)
-        if cxx and theirs and _IN_ORDER.index(theirs[1]) < _IN_ORDER.index(cxx):
+        cxx, theirs = trial.request.project.cxx, standards.in_force(trial.request.given)
+        if cxx and theirs and standards.is_older(theirs[1], cxx):
             raise Impossible(
                 f"{theirs[0].cited} gives C++{theirs[1]}, and {PROJECT_FILE} requires C++{cxx}.",
                 "remove that flag, or raise its standard.",

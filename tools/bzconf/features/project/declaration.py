@@ -1,14 +1,39 @@
-"""A project declares its options and checks itself, in its project file."""
+"""A project declares its options, checks and dependencies itself. These options steer the last."""
 
+from bzconf.answers.option import Option, tidy_program
 from bzconf.base.paths import PACKAGE
 from bzconf.engine.declaration import Declaration, KnownFailure
 
 DECLARATION = Declaration(
+    options=(
+        Option(
+            "with",
+            "words",
+            "Require this dependency of the project's; with a prefix, take it from there alone.",
+            metavar="NAME[=PREFIX]",
+        ),
+        Option("without", "words", "Leave this optional dependency out.", metavar="NAME"),
+        Option(
+            "python",
+            "string",
+            "The Python to build for, where the project depends on one.",
+            default_help="the active environment's",
+            metavar="PROGRAM",
+            tidy=tidy_program,
+            question="Python",
+            explanation="Give the program that will import what you build.",
+        ),
+    ),
     failures=(
         KnownFailure(
             rf"//{PACKAGE}/cc:(?P<name>\w+) .*\n(.*\n)?.*:_not_found",
-            "the target needs the library of the check {name}, which failed on this machine.",
+            "the target needs the library {name}, which was not found on this machine.",
             "`bzconf explain {name}` says why.",
         ),
-    )
+        KnownFailure(
+            rf"//{PACKAGE}/deps:(?P<name>[\w.+-]+) .*\n(.*\n)?.*:_not_found",
+            "the target needs the dependency {name}, which is absent or turned off.",
+            "`bzconf explain {name}` says why.",
+        ),
+    ),
 )

@@ -1,13 +1,15 @@
 """The project's options: which are in force, and the rc lines that they add."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
 from bzconf.answers.answers import Origin
 from bzconf.answers.option import Option, Value, show
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Impossible, Malformed
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine.records import Line
 from bzconf.engine.request import Request
+from bzconf.features.project import placeholders, searching
 from bzconf.workspace.project.model import choice_setting
 from bzconf.workspace.rc import effective, reader
 
@@ -15,10 +17,14 @@ from bzconf.workspace.rc import effective, reader
 def matching_settings(
     request: Request, builtin: Iterable[str], passed: Collection[str]
 ) -> set[str]:
-    """`builtin`, and the project's settings that match. `passed` are the checks that did."""
+    """`builtin`, and the project's settings that match.
+
+    `passed` are the settings of the checks that passed, and of the dependencies that were found.
+    """
     project = request.project
     on = set(builtin) - {setting.name for setting in project.settings}  # Its own shadow them.
     wanted = {check.name: check.when for check in project.checks if check.name in passed}
+    wanted |= {need.setting: need.when for need in project.needs if need.setting in passed}
     for option in project.own_options:
         if value := request.answers[option.key].value:
             name = choice_setting(option, str(value)) if option.choices else option.identifier
@@ -36,22 +42,46 @@ def in_force(option: Option, request: Request, settings: Collection[str]) -> Val
     return request.answers[option.key].value
 
 
-def added_lines(option: Option, request: Request, settings: Collection[str]) -> Iterator[Line]:
+def added_lines(
+    option: Option, request: Request, settings: Collection[str], plan: Mapping[str, Any] | None
+) -> Iterator[Line]:
+    """Until there is a `plan`, a line that may name a text of it is left out."""
     value = in_force(option, request, settings)
     if value is False or value in (None, ""):
         return
     text = str(value).lower() if isinstance(value, bool) else str(value)
     for choice, source, number in option.bazelrc:
-        for line in reader.parse(source, "") if choice in (None, value) else ():
+        if choice not in (None, value) or (plan is None and placeholders.may_be_in(source)):
+            continue
+        place = f"{PROJECT_FILE}:{number}"
+        for line in reader.parse(source, ""):
             words = [word for flag in effective.flags_in([line]) for word in flag.words]
             yield Line(
-                tuple(word.replace("{value}", text) for word in words),
+                tuple(placeholders.fill(word, text, plan or {}, place) for word in words),
                 f"Added by {option.name}.",
                 option.name,
                 line.config,
                 line.command,
-                source=f"the option {option.name} at {PROJECT_FILE}:{number}",
+                source=f"the option {option.name} at {place}",
             )
+
+
+def refuse_unanswered(request: Request, settings: Collection[str]) -> None:
+    missing = [
+        option
+        for option in request.project.own_options
+        if option.required
+        and (not option.when or option.when in settings)
+        and (not request.answers.stated(option.key) or request.answers[option.key].value == "")
+    ]
+    if missing:
+        ways = [f"pass {option.flag} or set {option.variables[-1]}" for option in missing]
+        raise Malformed(
+            f"the project requires a value for {', '.join(option.name for option in missing)}.",
+            "; ".join(ways) + ".",
+            details=[f"{option.name}: {option.help}" for option in missing if option.help],
+            option=missing[0].name,
+        )
 
 
 def unmet(request: Request, settings: Collection[str]) -> Iterator[str]:
@@ -61,20 +91,22 @@ def unmet(request: Request, settings: Collection[str]) -> Iterator[str]:
     owners |= {
         choice_setting(option, choice): option for option in own for choice in option.choices
     }
-    for option in own:
-        answer = answers[option.key]
-        if not option.when or option.when in settings or not answers.asked_for(option.key):
+    stated = [(option.name, option.when, answers[option.key], option.default) for option in own]
+    for need in request.project.needs:
+        stated.append((need.name, need.when, searching.wish(request, need.name), None))
+    for name, when, answer, default in stated:
+        if not when or when in settings or answer.origin >= Origin.AMBIENT:
             continue
-        if answer.value is False or (option.kind != "bool" and answer.value == option.default):
+        if answer.value is False or (answer.value is not True and answer.value == default):
             continue
-        owner = owners.get(option.when)
+        owner = owners.get(when)
         outranked = owner and answers[owner.key].origin < answer.origin
-        stated = f"{option.name} = {show(answer.value)}{answers.source_note(option.key)}"
+        cited = f"{name} = {show(answer.value)} (from {answer.source})"
         if answer.origin < Origin.SAVED and not outranked:
             raise Impossible(
-                f"{stated} needs {option.when}, which is off.",
-                f"turn {option.when} on {f'with {owner.flag}' if owner else 'first'}, "
-                f"or leave {option.name} out.",
-                option=option.name,
+                f"{cited} needs {when}, which is off.",
+                f"turn {when} on {f'with {owner.flag}' if owner else 'first'}, "
+                f"or leave {name} out.",
+                option=name,
             )
-        yield f"{stated} is not used: it needs {option.when}, which is off."
+        yield f"{cited} is not used: it needs {when}, which is off."

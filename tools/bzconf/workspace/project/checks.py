@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bzconf.answers.option import Option
 from bzconf.base.yamlfile import Node
-from bzconf.workspace.project import keys
+from bzconf.workspace.project import keys, names
 from bzconf.workspace.project.model import Check
 from bzconf.workspace.project.options import boolean, name_of, one_line, one_of, word_list
 
@@ -25,6 +25,18 @@ def read_check(key: Node, body: Node) -> Check:
         raise key.error(
             f"{name} checks nothing.", "give header, symbol, library, flag, pkg-config or compiles."
         )
+    check = read_usage(name, fields)
+    has_runtime = check.flags and check.symbol and name not in names.LIBRARIES  # As OpenMP has.
+    return check._replace(
+        required=boolean(fields.get("required"), False),
+        when=one_line(fields.get("when")) or None,
+        help=one_line(fields.get("help")),
+        links=bool(check.libraries or check.package or has_runtime),
+    )
+
+
+def read_usage(name: str, fields: dict[str, Node]) -> Check:
+    """The keys that say what to compile and link."""
     package = re.sub(r" ?([<>=]+) ?", r" \1 ", one_line(fields.get("pkg-config")))
     words = {
         "header": tuple(word.strip('<>"') for word in word_list(fields.get("header"))),
@@ -51,7 +63,4 @@ def read_check(key: Node, body: Node) -> Check:
         package=package or None,
         snippet=fields["compiles"].text() if "compiles" in fields else None,
         language=one_of(fields.get("language"), ("c", "c++"), "c++"),
-        required=boolean(fields.get("required"), False),
-        when=one_line(fields.get("when")) or None,
-        help=one_line(fields.get("help")),
     )

@@ -11,14 +11,23 @@ class Key(NamedTuple):
 
 
 TYPES = ("bool", "choice", "string", "int", "path")
-_WHEN = Key("text", "A setting, option or check that must hold, such as `avx2` or `allocator=je`.")
+_WHEN = Key("text", "A setting that must match, such as `avx2`, `allocator=je` or `have_mpi`.")
 
-TOP = ("version", "requires", "defaults", "options", "checks", "profiles", "templates")
+TOP = (
+    *("version", "requires", "defaults", "variables", "options", "checks", "dependencies"),
+    *("profiles", "templates"),
+)
 OPTION = {
     "type": Key(
         "text", "bool, choice, string, int or path. Default: choice with `choices`, else bool."
     ),
-    "default": Key("text", "Default: false, the first choice, 0, or empty."),
+    "default": Key(
+        "any",
+        "One value, or one for each CPU family. Default: false, the first choice, 0, or empty.",
+    ),
+    "required": Key(
+        "bool", "Whether configure fails until somebody gives a value. Default: false."
+    ),
     "help": Key("text", "Shown by `--help`, and as the question."),
     "choices": Key("texts", "The values of a choice."),
     "min": Key("int", "The least value of an int."),
@@ -28,7 +37,7 @@ OPTION = {
     "bazelrc": Key(
         "any",
         "rc lines for when it is on or not empty, or a mapping from choices to lines. "
-        "`{value}` stands for the value.",
+        "`{value}` stands for the value, and `{cuda.path}` and the like for the JSON plan's texts.",
     ),
     "prompt": Key("bool", "Whether a person is asked. Default: true."),
 }
@@ -46,6 +55,25 @@ CHECK = {
     "when": _WHEN,
     "help": Key("text", "Advice to show when a required check fails."),
 }
+DEPENDENCY = {
+    "version": Key("texts", "The versions that will do, such as `>=1.2, <2`."),
+    "required": Key("bool", "Whether configure fails without it. Default: true."),
+    "when": _WHEN,
+    "help": Key("text", "Advice to show when it is missing."),
+    "pkg-config": Key("text", "Its name for pkg-config."),
+    "cmake": Key("text", "Its name for CMake's `find_package`."),
+    "target": Key("texts", "The CMake targets to use. Default: the one named like the package."),
+    "components": Key("texts", "The components to ask CMake for."),
+    "cflags-from": Key("text", "A command that prints its compiler flags."),
+    "libs-from": Key("text", "A command that prints its linker flags."),
+    "header": Key("texts", "Headers that must compile. With no other key, it is found by them."),
+    "library": Key("texts", "Libraries to find it by, named as for `-l`."),
+    "symbol": Key("text", "A function or variable that must link."),
+    "language": Key("text", "c or c++, for the proof. Default: c++."),
+    "program": Key("text", "The name of a program, where it is one and no library."),
+    "embed": Key("bool", "For `python`: link libpython, as a program that embeds it must."),
+}
+
 PRESET = {"configs": Key("texts", "Configs to turn on by default, such as opt.")}
 PROFILE = {
     "extends": Key("text", "The profile to start from."),

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from bzconf.answers.option import Option, absolute
 from bzconf.base import yamlfile
+from bzconf.base.errors import suggest
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement
 from bzconf.base.yamlfile import Node
-from bzconf.workspace.project import keys, names, presets
+from bzconf.workspace.project import keys, names, needs, presets
 from bzconf.workspace.project.checks import read_check
 from bzconf.workspace.project.model import (
     FORMAT,
@@ -18,12 +19,13 @@ from bzconf.workspace.project.model import (
     BuiltIns,
     Check,
     Limit,
+    Need,
     Project,
     Template,
 )
-from bzconf.workspace.project.options import one_line, one_of, read_option
+from bzconf.workspace.project.options import one_line, one_of, read_option, variable_name
 
-_Item = TypeVar("_Item", Option, Check)
+_Item = TypeVar("_Item", Option, Check, Need)
 _NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
 
 
@@ -39,30 +41,53 @@ def load(workspace: Path, builtin: BuiltIns) -> Project:
 
     options = [(k, _conditioned(read_option(k, body))) for k, body in sections["options"].pairs()]
     checks = [(k, _conditioned(read_check(k, body))) for k, body in sections["checks"].pairs()]
-    items: list[tuple[Node, Option | Check]] = [*options, *checks]
+    wanted = [(k, _conditioned(need)) for k, need in needs.read_section(sections["dependencies"])]
+    items: list[tuple[Node, names.Item]] = [*options, *checks, *wanted]
     taken = names.reserved()
     for key, item in items:
         names.claim(taken, key, item)
 
     requires = sections["requires"].fields((*builtin.limits, "cxx"))
     own_options = tuple(_anchored(option, workspace) for _, option in options)
+    builtin_options = names.shadow(builtin.options, own_options)
+    older = _variables(sections["variables"], [*builtin_options, *own_options], taken)
     project = Project(
-        builtin_options=names.shadow(builtin.options, own_options),
+        builtin_options=tuple(older.get(option.key, option) for option in builtin_options),
         cxx=_standard(requires.pop("cxx", None)),
         requires={
             name: _requirement(builtin.limits[name], node) for name, node in requires.items()
         },
-        own_options=own_options,
+        own_options=tuple(older.get(option.key, option) for option in own_options),
         checks=tuple(check for _, check in checks),
+        needs=tuple(need for _, need in wanted),
         settings=names.nested_settings(items, builtin.settings),
         templates=_templates(sections["templates"]),
     )
     visible = {option.name: option for option in project.options if not option.shadowed}
-    reading = presets.Reading(visible, builtin.config_answers, workspace)
+    reading = presets.Reading(visible, builtin.config_answers, workspace, project.options)
     return project._replace(
-        defaults=presets.read_defaults(sections["defaults"], reading),
+        defaults=presets.read_defaults(sections["defaults"], sections["options"], reading),
         profiles=presets.read_profiles(sections["profiles"], reading),
     )
+
+
+def _variables(node: Node, options: list[Option], taken: dict[str, str]) -> dict[str, Option]:
+    """The options that `variables` gives an older variable, by their keys."""
+    visible = {option.name: option for option in options if not option.shadowed}
+    changed: dict[str, Option] = {}
+    for key, value in node.pairs():
+        variable, name = (
+            variable_name(key, key.text()),
+            yamlfile.spelling(one_line(value).lstrip("-")),
+        )
+        if name not in visible:
+            raise value.error(f"there is no option {name[:60]!r}.", suggest(name, visible))
+        option = changed.get(visible[name].key, visible[name])
+        holder = taken.get(f"variable {variable}")
+        if holder and variable not in option.ambient_variables:
+            raise key.error(f"the variable {variable} belongs to {holder}.", "choose another.")
+        changed[option.key] = option._replace(own_variables=(*option.own_variables, variable))
+    return changed
 
 
 def _conditioned(item: _Item) -> _Item:

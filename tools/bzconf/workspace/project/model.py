@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
 from bzconf.base.version import Requirement
@@ -11,6 +12,8 @@ from bzconf.workspace.settings import Setting
 
 FORMAT = 1
 STANDARDS = ("11", "14", "17", "20", "23", "26")
+FRAMEWORKS = ("torch", "tensorflow", "jax")
+PYTHON_PACKAGES = ("numpy", "pybind11", "nanobind", *FRAMEWORKS)
 
 
 class Limit(NamedTuple):
@@ -43,10 +46,40 @@ class Check(NamedTuple):
     required: bool = False
     when: str | None = None
     help: str = ""
+    links: bool = False  # It gives a library.
+
+
+class Need(NamedTuple):
+    """An entry of `dependencies`. `usage` has its headers, libraries and pkg-config name."""
+
+    name: str
+    usage: Check
+    version: Requirement = Requirement()
+    cmake: str = ""
+    targets: tuple[str, ...] = ()
+    components: tuple[str, ...] = ()
+    cflags_from: tuple[str, ...] = ()
+    libs_from: tuple[str, ...] = ()
+    program: str = ""
+    embed: bool = False
+    required: bool = True
+    when: str | None = None
+    help: str = ""
 
     @property
-    def links(self) -> bool:
-        return bool(self.libraries or self.package)
+    def identifier(self) -> str:
+        return wishes.identifier(self.name)
+
+    @property
+    def setting(self) -> str:
+        return f"have_{self.identifier}"
+
+    @property
+    def known_as(self) -> str | None:
+        """The name that bzconf may know it by, unless the entry says how to find it."""
+        usage = self.usage
+        ways = (usage.package, usage.libraries, self.cmake, self.cflags_from, self.libs_from)
+        return None if any(ways) or self.program else self.identifier
 
 
 class Template(NamedTuple):
@@ -61,6 +94,7 @@ class Project(NamedTuple):
     cxx: str | None = None
     own_options: tuple[Option, ...] = ()
     checks: tuple[Check, ...] = ()
+    needs: tuple[Need, ...] = ()
     settings: tuple[Setting, ...] = ()  # Each after the one that its `when` names.
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
@@ -68,7 +102,20 @@ class Project(NamedTuple):
 
     @property
     def options(self) -> tuple[Option, ...]:
-        return (*self.builtin_options, *self.own_options)
+        names = [*(need.name for need in self.needs), *(c.name for c in self.checks if c.links)]
+        return (*self.builtin_options, *self.own_options, *map(wishes.option_for, names))
+
+    @property
+    def goes_by_family(self) -> bool:
+        return any(preset.by_family for preset in (self.defaults, *self.profiles.values()))
+
+    def for_family(self, family: str) -> "Project":
+        """With each default that goes by the CPU's family settled."""
+        profiles = {name: preset.for_family(family) for name, preset in self.profiles.items()}
+        return self._replace(defaults=self.defaults.for_family(family), profiles=profiles)
+
+    def need(self, known_as: str) -> Need | None:
+        return next((need for need in self.needs if need.known_as == known_as), None)
 
     def requirement(self, name: str) -> Requirement:
         return self.requires.get(name, Requirement())

@@ -8,8 +8,10 @@ from bzconf.answers.option import CONTROLS, Option
 from bzconf.base.errors import suggest
 from bzconf.base.yamlfile import Node
 from bzconf.workspace.project import keys
-from bzconf.workspace.project.model import Check, choice_setting
+from bzconf.workspace.project.model import Check, Need, choice_setting
 from bzconf.workspace.settings import Setting, switch
+
+Item = Option | Check | Need
 
 # The built-in names of format 1. These lists never grow: a project may have any other name, and
 # its own then shadows the built-in one.
@@ -20,7 +22,7 @@ _SETTINGS = """debug optimized linux macos windows x86_64 arm aarch64 gcc clang 
     fma avx512 neon sve cuda cuda_nvcc cuda_clang cuda_min_sm_50 cuda_min_sm_60 cuda_min_sm_70
     cuda_min_sm_75 cuda_min_sm_80 cuda_min_sm_86 cuda_min_sm_89 cuda_min_sm_90 cuda_min_sm_100
     cuda_min_sm_120 monolithic target"""
-_LIBRARIES = "config_h cuda_toolchain cudart cudnn nccl tensorrt"
+LIBRARIES = ("config_h", "cuda_toolchain", "cudart", "cudnn", "nccl", "tensorrt")
 
 
 def reserved() -> dict[str, str]:
@@ -32,7 +34,7 @@ def reserved() -> dict[str, str]:
         **{f"flag --{name}": "a built-in flag" for name in flags},
         **{f"variable {name}": "a built-in variable" for name in variables},
         **{f"setting :{name}": "a built-in setting" for name in _SETTINGS.split()},
-        **{f"library :{name}": "a built-in library" for name in _LIBRARIES.split()},
+        **{f"library :{name}": "a built-in library" for name in LIBRARIES},
     }
 
 
@@ -52,10 +54,13 @@ def shadow(builtin: Sequence[Option], own: Sequence[Option]) -> tuple[Option, ..
     )
 
 
-def claim(taken: dict[str, str], key: Node, item: Option | Check) -> None:
-    """Record the names of an option or a check, refusing one that is in use."""
-    if isinstance(item, Check):
-        names = [f"setting :{item.name}", *[f"library :{item.name}"] * item.links]
+def claim(taken: dict[str, str], key: Node, item: Item) -> None:
+    """Record the names of an option, a check or a dependency, refusing one that is in use."""
+    if isinstance(item, Need):
+        names = [f"setting :{item.setting}", f"flag --with {item.identifier}"]
+    elif isinstance(item, Check):
+        names = [f"setting :{item.name}"]
+        names += [f"library :{item.name}", f"flag --with {item.name}"] if item.links else []
     else:
         names = [*_command_line_names(item), f"setting :{item.identifier}"]
         names += [f"setting :{choice_setting(item, choice)}" for choice in item.choices]
@@ -75,7 +80,9 @@ def condition(when: str) -> str:
     )
 
 
-def own_settings(item: Option | Check) -> list[Setting]:
+def own_settings(item: Item) -> list[Setting]:
+    if isinstance(item, Need):
+        return [switch(item.setting, f"_check_{item.setting}")]
     if isinstance(item, Check):
         return [switch(item.name, f"_check_{item.name}")]
     if item.kind == "choice":
@@ -85,7 +92,7 @@ def own_settings(item: Option | Check) -> list[Setting]:
 
 
 def nested_settings(
-    items: list[tuple[Node, Option | Check]], builtin: Mapping[str, Setting]
+    items: list[tuple[Node, Item]], builtin: Mapping[str, Setting]
 ) -> tuple[Setting, ...]:
     """The project's settings, each within the one that its `when` names, and after it."""
     own = {
@@ -96,7 +103,8 @@ def nested_settings(
     for name, (_, key, item) in own.items():
         if item.when and item.when not in known:
             raise key.error(
-                f"`when: {item.when}` names no setting, option or check.", suggest(item.when, known)
+                f"`when: {item.when}` names no setting, option or check.",
+                suggest(f"have_{item.when}" if f"have_{item.when}" in known else item.when, known),
             )
         needs[name] = [item.when] if item.when in own else []
     try:

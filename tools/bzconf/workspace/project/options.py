@@ -77,6 +77,7 @@ def read_option(key: Node, body: Node) -> Option:
         question=f"{name}?" if kind == "bool" else name,
         explanation=summary,
         from_project=True,
+        required=boolean(fields.get("required"), False),
         when=one_line(fields.get("when")) or None,
         bazelrc=_rc_lines(fields.get("bazelrc"), choices),
     )
@@ -90,7 +91,12 @@ def read_option(key: Node, body: Node) -> Option:
         raise fields["min"].error(f"{name} has a min above its max.", "swap them.")
     option = option._replace(bounds=(low, high))
     natural: dict[str, Value] = {"bool": False, "int": min(max(0, low), high)}
-    default = _value(option, fields.get("default"), natural.get(kind, (*choices, "")[0]))
+    stated = fields.get("default")
+    if stated and option.required:
+        raise stated.error(f"{name} is required, so its default would never count.", "keep one.")
+    if stated and stated.kind == "mapping":  # It goes by the CPU's family, as `defaults` may.
+        stated = None
+    default = _value(option, stated, natural.get(kind, (*choices, "")[0]))
     return option._replace(
         default=default,
         default_help=show(default),
@@ -120,11 +126,14 @@ def _value(option: Option, node: Node | None, fallback: Value) -> Value:
     return fallback if value is None else value
 
 
+def variable_name(node: Node, name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise node.error(f"{name[:60]!r} is not a variable's name.", "write it like MY_NEED_FOO.")
+    return name
+
+
 def _variables(node: Node | None) -> tuple[str, ...]:
-    for name in (names := word_list(node)):
-        if node and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise node.error(f"{name!r} is not a variable's name.", "write it like MY_NEED_FOO.")
-    return names
+    return tuple(variable_name(node, name) for name in word_list(node)) if node else ()
 
 
 def _rc_lines(node: Node | None, choices: tuple[str, ...]) -> tuple[OptionLine, ...]:

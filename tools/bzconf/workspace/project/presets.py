@@ -1,14 +1,16 @@
 """Reads the `defaults` and `profiles` sections."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import suggest
+from bzconf.base.triple import FAMILY_NAMES
 from bzconf.base.yamlfile import Node, spelling
 from bzconf.workspace.project import keys
 from bzconf.workspace.project.options import one_line, word_list
@@ -20,10 +22,17 @@ class Reading(NamedTuple):
     options: Mapping[str, Option]
     config_answers: Mapping[str, Mapping[str, Value]]
     workspace: Path
+    wishes: Sequence[Option]
 
 
-def read_defaults(node: Node, reading: Reading) -> Preset:
-    return _preset(node.fields({*keys.PRESET, *reading.options}), reading)
+def read_defaults(node: Node, options: Node, reading: Reading) -> Preset:
+    """`options` is that section, where a `default` may go by the CPU's family too."""
+    fields = {}
+    for key, body in options.pairs():
+        default = body.fields(keys.OPTION).get("default")
+        if default and default.kind == "mapping":
+            fields[spelling(key.text())] = default
+    return _preset(fields | node.fields({*keys.PRESET, *reading.options}), reading)
 
 
 def read_profiles(node: Node, reading: Reading) -> dict[str, Preset]:
@@ -48,10 +57,17 @@ def read_profiles(node: Node, reading: Reading) -> dict[str, Preset]:
             if chain[-1] in chain[:-1] or len(chain) > 50:
                 cause = f"`extends` goes in a circle, or over 50 deep: {' -> '.join(chain[:6])}."
                 raise parent.error(cause, "remove one `extends`.")
+        values: dict[str, Value] = {}
+        by_family: dict[str, Mapping[str, Value]] = {}
+        for link in reversed(chain):
+            values |= own[link].values
+            by_family = {k: v for k, v in by_family.items() if k not in own[link].values}
+            by_family |= own[link].by_family
         profiles[title] = Preset(
-            {key: value for link in reversed(chain) for key, value in own[link].values.items()},
+            values,
             next((own[link].configs for link in chain if own[link].configs is not None), None),
             one_line(fields.get("help")),
+            by_family,
         )
     return profiles
 
@@ -62,8 +78,17 @@ def _preset(fields: dict[str, Node], reading: Reading) -> Preset:
     values: dict[str, Value] = {}
     for config in configs:
         values.update(reading.config_answers.get(config, {}))
+    by_family, wished = {}, dict[str, Value]()
     for name, node in fields.items():
         if not (option := reading.options.get(name)):
+            continue
+        if option.key in wishes.LISTS:
+            with node.blamed():
+                said = wishes.read(name, node.texts(), reading.workspace, reading.wishes)
+                wished = wishes.combined(wished, said)
+            continue
+        if node.kind == "mapping":
+            by_family[option.key] = _by_family(option, node, reading.workspace)
             continue
         with node.blamed():
             value = option.parse(node.texts(), reading.workspace)
@@ -75,4 +100,18 @@ def _preset(fields: dict[str, Node], reading: Reading) -> Preset:
                 f"take it out, and give the whole URL in {option.variables[0]}.",
             )
     rest = tuple(name for name in configs if name not in reading.config_answers)
-    return Preset(values, rest if "configs" in fields else None)
+    return Preset(values | wished, rest if "configs" in fields else None, by_family=by_family)
+
+
+def _by_family(option: Option, node: Node, workspace: Path) -> dict[str, Value]:
+    values, valid = {}, {**FAMILY_NAMES, "other": "other"}
+    for key, value in node.pairs():
+        family = valid.get(key.text().lower())
+        if not family:
+            fix = suggest(key.text(), set(valid.values()))
+            raise key.error(f"{key.text()[:60]!r} is not a CPU family.", fix)
+        if family in values:
+            raise key.error(f"{family} has two values.", "keep one of the two.")
+        with value.blamed():
+            values[family] = option.parse(value.texts(), workspace)
+    return values

@@ -1,0 +1,46 @@
+"""Small libraries that a test really builds and installs into a prefix of its own."""
+
+import subprocess
+
+
+def library(prefix, name, value=1, version="1.2.3", cc="gcc", needs=None, static=False):
+    """`NAME()` gives `value`, plus what the library `needs` (a prefix and a name) gives."""
+    for folder in ("include", "lib"):
+        (prefix / folder).mkdir(parents=True, exist_ok=True)
+    (prefix / f"include/{name}.h").write_text(
+        f'#define {name.upper()}_VERSION "{version}"\n'
+        f'#ifdef __cplusplus\nextern "C"\n#endif\nint {name}(void);\n'
+    )
+    inner = f"{needs[1]}()" if needs else "0"
+    source = f"int {needs[1]}(void);\n" if needs else ""
+    source += f"int {name}(void) {{ return {value} + {inner}; }}\n"
+    command = [cc, "-fPIC", "-xc", "-", "-xnone"]
+    if static:
+        subprocess.run([*command, "-c", "-o", prefix / "a.o"], input=source, text=True, check=True)
+        subprocess.run(["ar", "rcs", prefix / f"lib/lib{name}.a", prefix / "a.o"], check=True)
+        return prefix
+    command += ["-shared", f"-Wl,-soname,lib{name}.so", "-o", prefix / f"lib/lib{name}.so"]
+    command += [f"-L{needs[0]}/lib", f"-l{needs[1]}"] if needs else []
+    subprocess.run(command, input=source, text=True, check=True)
+    return prefix
+
+
+def describe(prefix, name, version="1.2.3", cflags="", more="", stated_prefix=None):
+    """A .pc file as CMake writes one, with no escape for a space in the prefix."""
+    (prefix / "lib/pkgconfig").mkdir(parents=True, exist_ok=True)
+    (prefix / f"lib/pkgconfig/{name}.pc").write_text(
+        f"prefix={stated_prefix or prefix}\nName: {name}\nDescription: x\nVersion: {version}\n"
+        f"Cflags: -isystem ${{prefix}}/include {cflags}\nLibs: -L${{prefix}}/lib -l{name}\n{more}\n"
+    )
+    return str(prefix / "lib/pkgconfig")
+
+
+def cmake_package(prefix, name, version="1.2.3", properties=""):
+    folder = prefix / f"lib/cmake/{name}"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}-config.cmake").write_text(
+        f"set({name}_VERSION {version})\nadd_library({name}::core SHARED IMPORTED)\n"
+        f'set_target_properties({name}::core PROPERTIES IMPORTED_LOCATION "{prefix}/lib/lib{name}.so"\n'
+        f'  INTERFACE_INCLUDE_DIRECTORIES "{prefix}/include" {properties})\n'
+    )
+    (folder / f"{name}-config-version.cmake").write_text(f"set(PACKAGE_VERSION {version})\n")

@@ -1,0 +1,83 @@
+"""What a finder is given, and the prefixes that it looks in."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bzconf.dependencies.dependency import Dependency, NotFound
+from bzconf.machine.host import Host
+from bzconf.toolchain.compiler import Compiler
+from bzconf.toolchain.toolchain import Toolchain
+
+Found = Iterator[Dependency | NotFound]
+Finder = Callable[["Search"], Found]  # It is resumed only if its last candidate was of no use.
+
+
+@dataclass(frozen=True)
+class Search:
+    host: Host
+    toolchain: Toolchain
+    workspace: Path
+    prefix: Path | None = None  # The user's. Nothing from elsewhere will do.
+    toolkits: tuple[Path, ...] = ()  # Prefixes that other features have chosen.
+    python: str = ""  # The value of `--python`.
+
+    @property
+    def compiler(self) -> Compiler:
+        return self.toolchain.compiler
+
+    def prefixes(self, *variables: str) -> list[Path]:
+        """Where to look ahead of the system. `variables` may each name one more."""
+        if self.prefix:
+            return [install_root(self.prefix)]
+        found = self.host.folders("CMAKE_PREFIX_PATH")
+        if not self.compiler.cross:  # What is active here is for this machine.
+            named = [Path(value) for name in variables if (value := self.host.variable(name))]
+            found = [*named, *found, *self.host.folders("VIRTUAL_ENV"), *self.host.conda_prefixes()]
+        return list(dict.fromkeys([*found, *self.toolkits]))
+
+    def include_dirs(self, prefix: Path) -> list[Path]:
+        return [prefix / "include", prefix / "include" / self.compiler.triple.multiarch]
+
+    def library_dirs(self, prefix: Path) -> list[Path]:
+        return [prefix / "lib" / self.compiler.triple.multiarch, prefix / "lib64", prefix / "lib"]
+
+    def programs(self, name: str, *variables: str) -> list[str]:
+        """Each program of this name, in the user's prefix or else on PATH and in the others."""
+        if self.prefix and self.prefix.is_file():
+            paths = [self.prefix]
+        elif self.prefix:
+            paths = [
+                folder / os.path.basename(name) for folder in (self.prefix / "bin", self.prefix)
+            ]
+        elif os.path.dirname(name):
+            paths = [self.workspace / name]
+        else:
+            named = [Path(value) for name in variables if (value := self.host.variable(name))]
+            folders = [*(prefix / "bin" for prefix in named), *self.host.folders()]
+            folders += [prefix / "bin" for prefix in self.prefixes()]
+            paths = [folder / name for folder in folders]
+        self.host.cache.watch(paths)
+        distinct: dict[str, str] = {}
+        for path in paths:
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                distinct.setdefault(os.path.realpath(path), str(path))
+        return list(distinct.values())
+
+    def no_program(self, name: str) -> NotFound:
+        where = f"in {self.prefix}" if self.prefix else "on PATH"
+        return NotFound(f"there is no program {name} {where}")
+
+
+def install_root(folder: Path) -> Path:
+    """The prefix that somebody means by its `lib` or `include` folder."""
+    for candidate in (folder, folder.parent):
+        is_part = candidate.name in ("lib", "lib64", "include")
+        if is_part and (candidate == folder or "-linux-" in folder.name):
+            return candidate.parent
+    return folder
+
+
+def listed(folders: Iterable[object]) -> str:
+    return ", ".join(map(str, folders))

@@ -1,0 +1,44 @@
+"""What the searches for a project's dependencies and checks have in common."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from bzconf.answers import wishes
+from bzconf.answers.answers import Answer
+from bzconf.dependencies.resolve import Result, Wanted, resolve
+from bzconf.dependencies.search import Search
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.engine.trial import Trial
+
+
+def wish(request: Request, name: str) -> Answer:
+    """True or a prefix after `--with`, False after `--without`, and else None."""
+    return request.answers[wishes.option_for(name).key]
+
+
+def search_for(selection: Selection, name: str | None) -> Search:
+    """`name` is one that `--with` takes, if there is one."""
+    request = selection.request
+    stated = wish(request, name).value if name else None
+    return Search(
+        request.host,
+        selection.toolchain,
+        request.workspace,
+        Path(stated) if isinstance(stated, str) else None,
+        tuple(prefix for c in selection.choices.values() for prefix in c.offer().prefixes),
+        request.answers.text("python"),
+    )
+
+
+def turned_off(request: Request, name: str) -> Result | None:
+    stated = wish(request, name)
+    return (
+        Result(misses=(f"it is turned off (from {stated.source})",))
+        if stated.value is False
+        else None
+    )
+
+
+def run(trial: Trial, selection: Selection, wanted: Mapping[str, Wanted]) -> dict[str, Result]:
+    return resolve(wanted, lambda programs: trial.prove_all(selection, programs))
