@@ -8,6 +8,7 @@ import pytest
 
 import installs
 from devenv import packages
+from devenv.workspace import CHECKOUT
 
 
 @pytest.fixture
@@ -297,3 +298,26 @@ def test_a_malformed_entry_is_refused_with_its_line(ws, entry, cause):
     ws.write({"bzconf.yaml": f"dependencies:\n  first:\n  {entry}\n"})
     said = ws.bzconf("generate", code=2).stderr
     assert "bzconf.yaml:3: " in said and cause in said
+
+
+def test_the_manuals_file_for_custom_operations_does_what_it_says(ws, cuda_12_9):
+    text = (
+        (CHECKOUT / "docs/migrating.md").read_text().rpartition("```yaml\n")[2].partition("```")[0]
+    )
+    assert len(text.splitlines()) < 25
+    ws.write({"bzconf.yaml": text.replace("tensorflow", "torch")})
+    ws.without_clang()
+    old_torch(ws, None)
+    assert ws.plan()["cpu"]["target"] == "avx"
+    rc = ws.read(".bzconf/bazelrc")
+    assert f"TF_HEADER_DIR={ws.home}/site/torch/include\n" in rc and "TF_NEED_CUDA" not in rc
+    cudnn = f"{packages.conda('cuda-libraries')}/lib"
+    ws.bzconf(TF_NEED_CUDA="1", CUDA_TOOLKIT_PATH=str(cuda_12_9), CUDNN_INSTALL_PATH=cudnn)
+    rc = ws.read(".bzconf/bazelrc")
+    for part in (
+        f"TOOLKIT_PATH={cuda_12_9} ",
+        f"INSTALL_PATH={cudnn}\n",
+        "CUDNN_VERSION=9.",
+        "VER=c++17",
+    ):
+        assert part in rc

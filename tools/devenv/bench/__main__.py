@@ -4,9 +4,15 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, matrix, speed
+from devenv.bench import audit, dependencies, matrix, speed
 
-_PARTS = {"speed": speed.run, "scale": speed.run_scale, "audit": audit.run, "matrix": matrix.run}
+_PARTS = {
+    "speed": speed.run,
+    "scale": speed.run_scale,
+    "dependencies": dependencies.run,
+    "audit": audit.run,
+    "matrix": matrix.run,
+}
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from bzconf.audit.elf import Elf
 from devenv import packages
 from devenv.bench import table
-from devenv.bench.speed import peak_megabytes
+from devenv.bench.timing import peak_megabytes
 from devenv.workspace import Workspace, scratch
 
 

@@ -1,0 +1,49 @@
+"""A first configure with ten dependencies, beside CMake finding the same ten."""
+
+from devenv import packages
+from devenv.bazel import bazel
+from devenv.bench import table
+from devenv.bench.timing import bzconf, medians, timed
+from devenv.workspace import scratch
+
+# bzconf's entry, and the arguments of CMake's find_package.
+_TEN = {
+    "zlib:": "ZLIB",
+    "openssl:": "OpenSSL",
+    "sqlite3:": "SQLite3",
+    "expat:": "EXPAT",
+    "fmt: {cmake: fmt}": "fmt",
+    "openmp:": "OpenMP",
+    "mpi:": "MPI",
+    "blas:": "BLAS",
+    "lapack:": "LAPACK",
+    "python:": "Python3 COMPONENTS Interpreter Development.Module",
+}
+
+
+def run() -> bool:
+    packages.debian(["libexpat1-dev", "libsqlite3-dev", "libssl-dev", "strace"])
+    project = "dependencies:\n" + "".join(f"  {entry}\n" for entry in _TEN)
+    calls = "".join(f"find_package({arguments} REQUIRED)\n" for arguments in _TEN.values())
+    with scratch(bazel(7)) as workspace:
+        workspace.write(
+            {
+                "other/CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\n"
+                f"project(p C CXX)\n{calls}"
+            }
+        )
+        cmake, gcc_only, both = medians(
+            timed(workspace, "cmake", "--fresh", "-S", "other", "-B", "out", fresh="out"),
+            bzconf(
+                workspace, "--no-cuda", first=True, project=f"requires: {{clang: 999}}\n{project}"
+            ),
+            bzconf(workspace, "--no-cuda", first=True, project=project),
+        )
+        trace = workspace.bzconf("--no-cuda", prefix=["strace", "-f", "-e", "trace=execve"]).stderr
+    started = trace.count("execve(") - 1
+    table.heading("Ten dependencies", "bzconf (s)", "CMake (s)", "Ratio", "Target", "Result")
+    for case, seconds in (("gcc alone", gcc_only), ("gcc and clang", both)):
+        cells = (f"{seconds:.2f}", f"{cmake:.2f}", f"{seconds / cmake:.2f}", 1)
+        table.row(case, *cells, table.verdict(seconds <= cmake))
+    print(f"\nA repeat starts {started} processes (target 0): {table.verdict(not started)}")
+    return max(gcc_only, both) <= cmake and not started
