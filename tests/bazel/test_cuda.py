@@ -5,17 +5,11 @@ import re
 import pytest
 
 from devenv import packages
+from gpus import cuda_code
 from machines import describe
 
-SAME_AS_ANOTHER = {"avx_linux", "cuda", "gcc", "nosan", "short_logs", "verbose_logs"}
+SAME_AS_ANOTHER = {"avx_linux", "cuda", "gcc", "nohip", "nosan", "short_logs", "verbose_logs"}
 LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
-
-
-def embedded(ws):
-    listing = ws.run(
-        packages.conda("cuobjdump") / "bin/cuobjdump", "-lelf", "-lptx", LIBRARY
-    ).stdout
-    return [sorted(re.findall(rf"sm_(\w+)\.{kind}", listing)) for kind in ("cubin", "ptx")]
 
 
 @pytest.mark.parametrize("flavour", ["6", "7-workspace", "7"])
@@ -26,7 +20,7 @@ def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13
     ws.bzconf("--cuda-path", cuda_13, "--cuda-archs", "sm_80; 8.6, 89-virtual sm_90a")
     tested = ws.bazel("test", "//...").stdout
     assert "saxpy_test" in tested and "gpu_test" not in tested
-    assert embedded(ws) == [["80", "86", "90a"], ["86", "89"]]
+    assert cuda_code(ws, LIBRARY) == [["80", "86", "90a"], ["86", "89"]]
     assert re.fullmatch(
         r"(CPU \(.+\)|GPU): 12 24 36\n", ws.run("bazel-bin/examples/cuda/saxpy").stdout
     )
@@ -40,7 +34,7 @@ def test_every_offered_config_builds_on_its_own(bws, cuda_12_9):
     for config in sorted(set(plan["configs"]) - SAME_AS_ANOTHER):
         bws.bazel("build", "//examples/cuda:saxpy", f"--config={config}")
     bws.bazel("build", "//examples/cuda:saxpy_gpu", "--config=cuda_clang")
-    assert embedded(bws) == [["86"], ["86"]]
+    assert cuda_code(bws, LIBRARY) == [["86"], ["86"]]
 
     only_gcc = "--//third_party/bzconf/flags:_cuda_pairs=gcc+nvcc"
     refused = bws.bazel("build", "//examples/cuda:saxpy", "--config=clang", only_gcc, code=1)
@@ -101,7 +95,7 @@ def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_1
     fleet = describe(bws, "haswell", ["7.5"]), describe(bws, "skylake", ["9.0", "8.6"])
     bws.bzconf(*(f"--machine={path}" for path in fleet), CUDA_HOME=str(cuda_12_9))
     bws.bazel("build", "//examples/cuda:all")
-    assert embedded(bws) == [["75", "86", "90"], ["90"]]
+    assert cuda_code(bws, LIBRARY) == [["75", "86", "90"], ["90"]]
     audit = ("audit", "bazel-bin/examples/cuda/saxpy", LIBRARY)
     bws.env["CUDA_HOME"] = str(packages.conda("cuobjdump"))
     bws.bzconf(*audit, "--machine", fleet[1])

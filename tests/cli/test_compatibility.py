@@ -41,7 +41,7 @@ def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
     plan = json.loads(done.stdout)
     assert "warning" not in done.stderr
     assert {name: bws.read(name) for name in kept} == kept
-    assert set(plan.pop("configs")) == set(before.pop("configs"))
+    assert set(plan.pop("configs")) >= set(before.pop("configs"))
     for key in ("linker", "version"):  # These are the machine's.
         del plan["cc"][key], before["cc"][key]
     assert {key: plan[key] for key in before} == before

@@ -88,7 +88,7 @@ def test_a_cuda_value_switches_cuda_on_and_cuda_home_does_not(ws, cuda_13):
         ("--no-cuda --cc=absent-cc", 1, "not found"),
         ("--no-cuda --cc=/bin/true", 1, "not gcc, clang or MSVC"),
         ("--no-cuda --cpu=riscv64", 1, "g++-riscv64-linux-gnu"),
-        ("--cpu=aarch64 --cuda", 1, "only on Linux, for the CPU family"),
+        ("--cpu=aarch64 --cuda", 1, "no runtime library for aarch64"),
         ("--cpu=avx3", 2, "did you mean avx"),
         ("--disk-cache=/etc/passwd/cache", 1, "no folder"),
         ("--jobs=0", 2, "1 to 5000"),

@@ -321,3 +321,12 @@ def test_the_manuals_file_for_custom_operations_does_what_it_says(ws, cuda_12_9)
         "VER=c++17",
     ):
         assert part in rc
+
+
+def test_an_absent_library_of_the_toolkit_names_its_package(ws, cuda_13, cuda_12_9):
+    ws.without_clang()
+    ws.bzconf("--cuda-path", cuda_13, "--cc=gcc")
+    assert "install the wheel nvidia-cufft" in ws.bzconf("explain", "cufft").stdout
+    ws.append("bzconf.yaml", "dependencies: {cublas: , curand: '<10'}")
+    said = ws.bzconf("--cuda-path", cuda_12_9, code=1).stderr
+    assert "the conda package libcublas-dev" in said and "is not <10" in said

@@ -18,6 +18,7 @@ def set_up() -> None:
         for name in packages.CONDA:
             packages.conda(name)
         packages.cuda_wheels()
+        packages.cuda_wheels_in_full()
         packages.numpy_wheel()
         packages.python_with_jax()
         system.result()

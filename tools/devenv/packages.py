@@ -15,6 +15,11 @@ CONDA = {
     "gcc-14": ["gxx_linux-64=14", "sysroot_linux-64=2.28"],
     "cuda-12.4": ["cuda-version=12.4", "cuda-nvcc", "libcurand-dev"],
     "cuda-12.9": ["cuda-version=12.9", "cuda-nvcc", "libcurand-dev"],
+    "cuda-12.9-full": [
+        *("cuda-version=12.9", "cuda-nvcc", "cuda-cccl", "cuda-cupti-dev", "cuda-driver-dev"),
+        *("cuda-nvrtc-dev", "cuda-nvtx-dev", "libcublas-dev", "libcufft-dev", "libcurand-dev"),
+        *("libcusolver-dev", "libcusparse-dev", "libnvjitlink-dev"),
+    ],
     "cuobjdump": ["cuda-version=13.0", "cuda-cuobjdump"],
     "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
 }
@@ -22,6 +27,7 @@ CUDA_WHEELS = [
     f"nvidia-{name}==13.0.*"
     for name in ("cuda-nvcc", "cuda-crt", "nvvm", "cuda-runtime", "cuda-cccl")
 ]
+_PIP_INSTALL = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target")
 DEBIAN = [
     "ccache",
     "clang-14",
@@ -32,6 +38,7 @@ DEBIAN = [
     "g++-11",
     "g++-aarch64-linux-gnu",
     "git",
+    "hipcc",
     "libclang-rt-19-dev",
     "libblas-dev",
     "liblapack-dev",
@@ -71,10 +78,9 @@ def conda(name: str, specs: list[str] | None = None) -> Path:
 
 def wheels(name: str, specs: list[str]) -> Path:
     """A folder that holds `specs` as site-packages would."""
-    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target")
 
     def install(folder: Path) -> None:
-        run(*pip, folder, *specs)
+        run(*_PIP_INSTALL, folder, *specs)
 
     return once(name, specs, install)
 
@@ -93,6 +99,23 @@ def python_with_jax() -> Path:
 def cuda_wheels() -> Path:
     """The root of CUDA 13.0 as NVIDIA's wheels lay it out."""
     return wheels("cuda-13.0", CUDA_WHEELS) / "nvidia/cu13"
+
+
+def cuda_wheels_in_full() -> Path:
+    """That toolkit with all of its libraries, and with AArch64's runtime as a second target."""
+    alike = ("cublas", "cuda-cupti", "cuda-nvrtc", "nvjitlink", "nvtx")
+    specs = [*CUDA_WHEELS, *(f"nvidia-{name}==13.0.*" for name in alike)]
+    specs += ["nvidia-cufft==12.0.*", "nvidia-curand==10.4.0.*"]
+    specs += ["nvidia-cusolver==12.0.*", "nvidia-cusparse==12.6.*"]
+
+    def install(folder: Path) -> None:
+        run(*_PIP_INSTALL, folder, *specs)
+        arm = ["--platform=manylinux2014_aarch64", "nvidia-cuda-runtime==13.0.*"]
+        run(*_PIP_INSTALL, folder / "arm", *arm)
+        (folder / "nvidia/cu13/targets").mkdir()
+        (folder / "arm/nvidia/cu13").rename(folder / "nvidia/cu13/targets/sbsa-linux")
+
+    return once("cuda-13.0-full", [*specs, "sbsa"], install) / "nvidia/cu13"
 
 
 def cuda_system_layout() -> Path:

@@ -16,7 +16,7 @@ from devenv.cache import ROOT
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 MODULE = (CHECKOUT / "MODULE.bazel").read_text()
-BZCONF = (sys.executable, "-m", "bzconf")
+BZCONF = (sys.executable, "-m", "devenv.isolated")
 
 Done = subprocess.CompletedProcess[str]
 
@@ -27,13 +27,14 @@ class Workspace:
     def __init__(self, folder: Path, bazel: Path | None = None, name: str = "workspace") -> None:
         self.folder = folder
         self.root, self.bin, self.home = folder / name, folder / "bin", folder / "home"
+        self.system = folder / "system"  # For imitations of the kernel's files.
         self._bazel = bazel
         self.env: dict[str, str] = {}
         self.reset()
 
     def reset(self) -> None:
         """Empty the workspace, but keep Bazel's server and its outputs."""
-        for folder in (self.root, self.bin, self.home):
+        for folder in (self.root, self.bin, self.home, self.system):
             folder.mkdir(parents=True, exist_ok=True)
             for path in folder.iterdir():
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -70,8 +71,8 @@ class Workspace:
     def read(self, name: str) -> str:
         return (self.root / name).read_text()
 
-    def add_examples(self) -> None:
-        for name in ("simd", "cuda"):
+    def add_examples(self, *names: str) -> None:
+        for name in names or ("simd", "cuda"):
             shutil.copytree(CHECKOUT / "examples" / name, self.root / "examples" / name)
 
     def without_clang(self) -> None:

@@ -24,6 +24,7 @@ class Declaration(NamedTuple):
     config_answers: Mapping[str, Mapping[str, Value]] = {}  # Configs that stand for answers.
     limits: Mapping[str, Limit] = {}
     plan_names: tuple[str, ...] = ()  # Of the JSON plan, below a key that is null at times.
+    test_tag: str = ""  # Of the tests that need one of the GPUs that it finds.
     string_flags: tuple[str, ...] = ()  # Private flags of the generated package.
     label_flags: tuple[str, ...] = ()
     template_values: Mapping[str, object] = {}  # For its part of that package.

@@ -25,6 +25,7 @@ NAMES = (
     "cpu",
     "flags",
     "cuda",
+    "hip",
     "modes",
     "sanitizers",
     "project",

@@ -110,12 +110,18 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         source = next(iter(program.files))
         objects.append(f"{source}.o")
         start = ["/bin/sh", "script", toolchain.compiler.path, "flags"]
-        yield Step("compile", [*start, *copts, "-c", source, "-o", objects[0]], _SCRIPT_SECONDS)
+        mode = "relocatable" if program.device_link else "plain"
+        yield Step(
+            "compile", [*start, mode, *copts, "-c", source, "-o", objects[0]], _SCRIPT_SECONDS
+        )
+        if program.device_link:
+            objects.append("device.o")
+            yield Step("link", [*start, "link", "-o", objects[1], objects[0]], _SCRIPT_SECONDS)
     for source in program.sources:
         objects.append(f"{source}.o")
         kind = _KINDS[os.path.splitext(source)[1]]
         yield Step("compile", toolchain.command(Action(kind, (source,), objects[-1], copts), flags))
-    if len(objects) > 1 and toolchain.compiler.triple.os == "linux":
+    if len(program.sources) > 1 and toolchain.compiler.triple.os == "linux":
         archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
         yield Step("archive", toolchain.command(archive, flags))
     if program.link:

@@ -28,6 +28,7 @@ class Program(NamedTuple):
     runs: bool = False  # It must start with no LD_LIBRARY_PATH, unless it is cross-built.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""
+    device_link: bool = False  # The script compiles relocatable code, and then links it.
     config: tuple[str, ...] = ()  # Bazel flags that follow those in force.
     depends_on: tuple[str, ...] = ()  # A change to any of these files outdates the verdict.
     asks_of_language: bool = False  # The verdict may turn on the default C++ standard.

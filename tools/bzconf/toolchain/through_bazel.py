@@ -31,7 +31,7 @@ from bzconf.workspace.modules import Modules
 from bzconf.workspace.rc.flag_table import IMMATERIAL
 from bzconf.workspace.settings import FLAGS
 
-_STAGES = {"CppArchive": "archive", "CppLink": "link", "Genrule": "run"}
+_STAGES = {"CppArchive": "archive", "CppLink": "link", "DeviceLink": "link", "Genrule": "run"}
 # A config that has only these is given to one target, so that one build proves many configs.
 _FITS_A_TARGET = ("--copt=", "--linkopt=", f"--{FLAGS}:", "--strip=", "--test_env=")
 

@@ -3,19 +3,18 @@
 import re
 from pathlib import Path
 
-from bzconf.base.errors import Malformed
-from bzconf.upstream import amd_gpus
+from bzconf.base import process
+from bzconf.features.hip import arch, hardware, installs
+from bzconf.machine.host import Host
 from bzconf.upstream.script import Draft, option
 
+_TOOLS = ("rocm_agent_enumerator", "amdgpu-arch", "rocminfo")
 _VARIABLE = "TF_ROCM_AMDGPU_TARGETS"
 
 
 def _tidy_targets(text: str, _: Path) -> str:
-    targets = re.split(r"[,; ]+", text.lower().strip(",; "))
-    for target in targets:
-        if not re.fullmatch(r"gfx[0-9a-f]{3,4}(:[a-z]+[+-])*|gfx[0-9-]+generic", target):
-            raise Malformed(f"{target[:40]!r} is not an AMD GPU target.", "write it like gfx90a.")
-    return ",".join(targets)
+    """In the order given, as the projects' own scripts keep it."""
+    return ",".join(target for word in re.findall(r"[^,; ]+", text) for target in arch.parse(word))
 
 
 OPTIONS = (
@@ -24,7 +23,7 @@ OPTIONS = (
         "path",
         "ROCm's root.",
         "ROCM_PATH",
-        default_help="that of hipcc",
+        default_help="that of hipcc, or else the one found",
     ),
     option(
         "rocm-amdgpu-targets",
@@ -42,13 +41,13 @@ OPTIONS = (
 def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> None:
     """`path_as` and `targets_as` name the Bazel flag that carries each variable."""
     host = draft.host
-    path = draft.path("rocm-path") or amd_gpus.root(host)
+    path = draft.path("rocm-path") or next(map(str, installs.roots(host)), None)
     if path:
         draft.settle("rocm-path", path)
         draft.add("rocm-path", "Where ROCm is.", f"--{path_as}=ROCM_PATH={path}")
     targets = draft.text("rocm-amdgpu-targets")
-    if not targets:
-        found, problem = amd_gpus.targets(host, path)
+    if targets in ("", "native"):
+        found, problem = _gpus(host, path)
         targets = ",".join(found) or fallback
         if not found:
             why = f" ({problem})" if problem else ""
@@ -62,3 +61,16 @@ def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> N
             "The AMD GPUs to build for.",
             f"--{targets_as}={_VARIABLE}={targets}",
         )
+
+
+def _gpus(host: Host, root: str | None) -> tuple[list[str], str | None]:
+    """The GPUs' architectures, and any complaint. Under WSL, only ROCm's own tools know them."""
+    gpus = hardware.detect(host)
+    tools = list(filter(None, map(host.which, _TOOLS)))
+    tools += [str(tool) for name in _TOOLS if root for tool in host.glob(f"bin/{name}", Path(root))]
+    if gpus.devices or not tools:
+        return arch.in_order(gpu.arch for gpu in gpus.devices), gpus.problem
+    result = process.run(tools[:1], env=host.env)
+    if not result.ok:
+        return [], f"{Path(tools[0]).name} says: {result.complaint}"
+    return arch.in_order(re.findall(r"\bgfx[1-9][0-9a-f]{2,3}\b(?!-)", result.stdout)), None

@@ -46,8 +46,12 @@ class CudaArch(NamedTuple):
     def dotted(self) -> str:
         return f"{self.number // 10}.{self.number % 10}{self.suffix}"
 
+    @property
+    def is_tegra(self) -> bool:
+        return self.number in _TEGRA
+
     def binary_runs_on(self, gpu: "CudaArch") -> bool:
-        if self.suffix == "a" or not _TEGRA.isdisjoint((self.number, gpu.number)):
+        if self.suffix == "a" or self.is_tegra or gpu.is_tegra:
             return self.number == gpu.number
         return self.number // 10 == gpu.number // 10 and self.number <= gpu.number
 

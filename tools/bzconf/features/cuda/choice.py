@@ -19,7 +19,7 @@ from bzconf.engine.records import Config, Decision, Line, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
-from bzconf.features.cuda import libraries, lines, proof, ranking, rules_cuda
+from bzconf.features.cuda import cross, libraries, lines, proof, ranking, rules_cuda
 from bzconf.features.cuda.command import CudaCommand
 from bzconf.features.cuda.declaration import DECLARATION, LIBRARIES, TOOLKIT_LIBRARIES
 from bzconf.features.cuda.hardware import gpus_of, none_found
@@ -27,6 +27,7 @@ from bzconf.features.cuda.layouts import LAYOUTS
 from bzconf.features.cuda.ranking import Target
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler
+from bzconf.workspace import settings
 
 _CONFIGS = {"nvcc": "cuda", "clang": "cuda_clang"}
 
@@ -91,8 +92,7 @@ class CudaChoice(Choice):
     def _proved_with(
         self, trial: Trial, selection: Selection, target: Target, rest: Sequence[Target]
     ) -> Choice:
-        if selection.compiler.cross:
-            raise only_here()
+        target = cross.for_family(target, selection.compiler.triple.family)
         compiler = _compiler(trial.request)
         if trial.wants_configs:
             others = proof.commands(selection, target, "nvcc" if compiler == "clang" else "clang")
@@ -110,7 +110,7 @@ class CudaChoice(Choice):
             fix = "pass --cuda, or give the dependency `when: cuda`"
             return Offer(dict.fromkeys(LAYOUTS, Result(misses=(why,), fix=fix)))
         toolkit = self.commands[0].toolkit
-        prefixes = (Path(toolkit.include_dir).parent,) if toolkit.layout != "debian" else ()
+        prefixes = (Path(toolkit.home.include_dir).parent,) if toolkit.layout != "debian" else ()
         return Offer(self.results, prefixes, {"cuda": libraries.runtime(toolkit)})
 
     def suits(self, compiler: Compiler) -> bool:
@@ -148,6 +148,15 @@ class CudaChoice(Choice):
         compiler = _compiler(request) if self.enabled else None
         reason = f"Build CUDA code with {compiler}." if compiler else "CUDA is off."
         yield Line(lines.switch_flags(compiler, request), reason, "cuda", proved=False)
+        if (
+            self.commands
+            and not gpus_of(request.facts.machine).devices
+            and not request.answers.text("remote-executor")
+        ):
+            note = settings.flag(
+                "_cuda_tests_skipped", "it needs an NVIDIA GPU, and bzconf found none"
+            )
+            yield Line((note,), "What cuda_test says of itself here.", "tests", proved=False)
         for line in (
             lines.for_commands(self.commands, self.libraries, request) if self.commands else ()
         ):
@@ -297,11 +306,3 @@ def _unused(request: Request) -> Iterator[str]:
                 f"{option.name}{answers.source_note(option.name)} is not used: "
                 f"CUDA is off{answers.source_note('cuda')}."
             )
-
-
-def only_here() -> Impossible:
-    return Impossible(
-        "bzconf builds CUDA code only on Linux, for the CPU family that it runs on.",
-        "pass --no-cuda, or configure on such a machine.",
-        option="cuda",
-    )

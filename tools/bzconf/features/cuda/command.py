@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bzconf.base.render import render
 from bzconf.features.cuda.arch import Archs
 from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.toolchain import guest_clang
 from bzconf.toolchain.compiler import Compiler
 
 # nvcc hands its host compiler code of its own writing, which these warnings find fault with.
@@ -16,6 +17,7 @@ _NOT_FOR_NVCC = """pedantic old-style-cast everything useless-cast cast-qual cas
     zero-as-null-pointer-constant reserved-identifier reserved-id-macro gnu-line-marker gnu
     extra-semi extra-semi-stmt sign-conversion conversion unused-macros effc++ global-constructors
     long-long overlength-strings"""
+_ALSO_FOR_LINK = ("-dlto", "-G", "--device-debug")
 
 
 @dataclass(frozen=True)
@@ -38,29 +40,29 @@ class CudaCommand:
 
     @functools.cached_property
     def script(self) -> str:
+        """nvcc does the device link, also of clang's objects."""
         digests = "_".join(tool.digest for tool in (self.toolkit, self.clang) if tool)
+        mark = f"-DBZCONF_CUDA_{digests}"  # It makes a replaced toolkit cause a rebuild.
+        for_link = [flag for flag in self.copts if flag in _ALSO_FOR_LINK]
         return render(
             "features/cuda/templates/compile.sh",
             # clang seeks ptxas on PATH, and must find this toolkit's.
             path=f"{os.path.dirname(self.toolkit.nvcc)}:/usr/local/bin:/usr/bin:/bin",
-            nvcc=None if self.clang else self.toolkit.nvcc,
+            nvcc=self.toolkit.nvcc,
+            nvcc_flags=[*self._nvcc_flags(), mark],
+            link_flags=[f"-L{os.path.dirname(self.toolkit.home.cudart)}", *for_link],
+            relocatable_flags=self._relocatable_flags(),
             clang=self.clang.path if self.clang and self.clang != self.host else None,
-            # The macro makes a replaced toolkit cause a rebuild.
-            flags=[*self._flags(), f"-DBZCONF_CUDA_{digests}"],
+            clang_flags=[*self._clang_flags(self.clang), mark] if self.clang else [],
             copts=self.copts,
             not_for_nvcc="|".join(map(re.escape, _NOT_FOR_NVCC.split())).replace("\\-", "-"),
         )
 
-    def _flags(self) -> list[str]:
-        if self.clang:
-            return [
-                *("-x", "cuda", f"--cuda-path={self.toolkit.clang_root}"),
-                *_library_of(self.host, self.clang),
-                *(f"--cuda-gpu-arch=sm_{arch}" for arch in self.archs.sass),
-                "--no-cuda-include-ptx=all",
-                *(f"--cuda-include-ptx=sm_{arch}" for arch in self.archs.ptx),
-            ]
-        flags = ["-x", "cu", "-Wno-deprecated-gpu-targets"]
+    def _nvcc_flags(self) -> list[str]:
+        flags = ["-Wno-deprecated-gpu-targets"]
+        if self.toolkit.homes[1:]:  # Left alone, nvcc would guess from the host compiler.
+            folder = self.toolkit.nvcc_target
+            flags += [f"--target-directory={folder}"] if folder else []
         for arch in self.archs.every:
             if arch in self.archs.sass:
                 flags.append(f"-gencode=arch=compute_{arch},code=sm_{arch}")
@@ -68,15 +70,18 @@ class CudaCommand:
                 flags.append(f"-gencode=arch=compute_{arch},code=compute_{arch}")
         return flags
 
+    def _clang_flags(self, clang: Compiler) -> list[str]:
+        return [
+            *("-x", "cuda", f"--cuda-path={self.toolkit.clang_root}"),
+            *guest_clang.flags(self.host, clang),
+            *(f"--cuda-gpu-arch=sm_{arch}" for arch in self.archs.sass),
+            "--no-cuda-include-ptx=all",
+            *(f"--cuda-include-ptx=sm_{arch}" for arch in self.archs.ptx),
+        ]
 
-def _library_of(host: Compiler, clang: Compiler) -> list[str]:
-    """Make clang compile against the C and C++ libraries that a gcc host will link."""
-    if host.family != "gcc" or clang.version.major < 16:
-        return []
-    flags = []
-    for folder in map(os.path.normpath, host.include_dirs):
-        if match := re.fullmatch(r"(.*/gcc/[^/]+/[0-9.]+)/include", folder):
-            flags.append(f"--gcc-install-dir={match[1]}")
-        elif match := re.fullmatch(r"(.*/sysroot)/usr/include", folder):
-            flags.append(f"--sysroot={match[1]}")
-    return flags
+    def _relocatable_flags(self) -> list[str]:
+        if not self.clang:
+            return ["-rdc=true"]
+        # Only clang itself could link the objects of its newer driver.
+        older_driver = ["--no-offload-new-driver"] if self.clang.version.major >= 15 else []
+        return ["-fgpu-rdc", *older_driver]

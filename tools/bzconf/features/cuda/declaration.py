@@ -111,7 +111,8 @@ DECLARATION = Declaration(
         "cuda": Limit("The CUDA toolkit's version, where CUDA is used."),
         "cuda-archs": Limit("Every compute capability that is built.", _capabilities),
     },
-    string_flags=("_cuda_compiler", "_cuda_pairs"),
+    string_flags=("_cuda_compiler", "_cuda_pairs", "_cuda_tests_skipped"),
+    test_tag="requires-gpu-nvidia",
     label_flags=(
         "_cuda_commands",
         "_cudart",

@@ -157,14 +157,14 @@ def below(host: Host, name: str, root: Path, toolkit: Toolkit | None) -> Iterato
         found = Dependency(layout.title, version, "cuda", str(headers[0]), files=(str(headers[0]),))
         found = found._replace(include_dirs=(str(folder),))
         if not toolkit or not folder.resolve().is_relative_to(
-            os.path.realpath(toolkit.include_dir)
+            os.path.realpath(toolkit.home.include_dir)
         ):
             links = {f"include/{path.name}": str(path) for path in folder.glob(layout.header_glob)}
             found = found._replace(links=dict(sorted(links.items())), includes=("include",))
         if not layout.stem:
             yield from_flags.with_digest(host, found)
         for shared in _shared_files(host, name, root, version) if layout.stem else ():
-            if not toolkit or linking.built_for(shared) == toolkit.family:
+            if not toolkit or linking.built_for(shared) == toolkit.home.family:
                 yield from_flags.with_digest(host, _linking(found, name, shared), [shared])
 
 

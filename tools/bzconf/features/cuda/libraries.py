@@ -25,18 +25,20 @@ from bzconf.toolchain.program import Program, Verdict
 
 def runtime(toolkit: Toolkit) -> Dependency:
     """Static in a binary, but shared in a test, whose libraries cannot see the static one."""
-    paths = {"shared": toolkit.cudart_shared, "static": toolkit.cudart}
+    paths = {"shared": toolkit.home.cudart_shared, "static": toolkit.home.cudart}
     links = {os.path.basename(path): path for path in paths.values() if path}
     includes: tuple[str, ...] = ()
     if toolkit.layout != "debian":  # There the headers are in the compiler's own /usr/include.
-        links["include"] = toolkit.include_dir
+        links["include"] = toolkit.home.include_dir
         includes = ("include", "include/cccl") if toolkit.version.major >= 13 else ("include",)
+    # A kernel that starts another needs this.
+    device_runtime = os.path.join(os.path.dirname(toolkit.home.cudart), "libcudadevrt.a")
     return Dependency(
         str(toolkit),
         via="cuda",
         links=links,
         includes=includes,
-        linkopts=("-ldl", "-lpthread", "-lrt"),
+        linkopts=(*filter(os.path.exists, [device_runtime]), "-ldl", "-lpthread", "-lrt"),
         imports={kind: os.path.basename(path) for kind, path in paths.items() if path},
     )
 

@@ -13,7 +13,7 @@ from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.features.cuda import hardware, libraries, ranking, toolkits
-from bzconf.features.cuda.choice import CudaChoice, only_here
+from bzconf.features.cuda.choice import CudaChoice
 from bzconf.features.cuda.declaration import LIBRARIES
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.features.cuda.toolkits import Toolkit
@@ -35,7 +35,11 @@ class CudaPlanner(Planner):
         libraries.check_stated(request)
         try:
             if request.facts.machine.os != "linux":
-                raise only_here()
+                raise Impossible(
+                    "bzconf builds CUDA code only on Linux.",
+                    "pass --no-cuda, or configure on Linux.",
+                    option="cuda",
+                )
             targets = ranking.targets(trial)
         except Impossible as refusal:
             if intent == Intent.REQUIRED:

@@ -36,7 +36,9 @@ def commands(selection: Selection, target: Target, compiler: str) -> list[CudaCo
 def program(selection: Selection, command: CudaCommand) -> Program:
     text = expect_standard(selection.request.project.cxx) + _SOURCE
     tools = (*command.toolkit.files, *(command.clang.files if command.clang else ()))
-    own = Program(sources.quiet("main.cu", text), script=command.script, depends_on=tools)
+    own = Program(
+        sources.quiet("main.cu", text), script=command.script, device_link=True, depends_on=tools
+    )
     return libraries.runtime(command.toolkit).added_to(own)
 
 

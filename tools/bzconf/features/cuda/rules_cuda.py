@@ -96,8 +96,8 @@ def conventional_tree(toolkit: Toolkit) -> MachinePackage | None:
         return None
     links = {
         "bin": os.path.dirname(toolkit.nvcc),
-        "include": toolkit.include_dir,
-        "lib64": os.path.dirname(toolkit.cudart),
+        "include": toolkit.home.include_dir,
+        "lib64": os.path.dirname(toolkit.home.cudart),
         "nvvm": f"{toolkit.root}/nvvm",
         **({"targets": f"{toolkit.root}/targets"} if toolkit.layout == "conda" else {}),
     }

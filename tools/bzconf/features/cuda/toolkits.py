@@ -3,14 +3,15 @@
 import os
 import platform
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bzconf.base import process
 from bzconf.base.textfile import read_system_file
-from bzconf.base.triple import Triple, family_of
+from bzconf.base.triple import family_of
 from bzconf.base.version import Version
+from bzconf.dependencies.linking import built_for
 from bzconf.features.cuda.arch import CudaArch
 from bzconf.machine.host import Host
 from bzconf.state.cache import digest
@@ -25,8 +26,17 @@ _ROOTS = (
 )
 # Where nvcc is, below a folder that a user might give as the toolkit.
 _NVCC_BELOW = ("bin/nvcc", "nvcc", "cu*/bin/nvcc", "nvidia/cu*/bin/nvcc", "cuda/*.*/bin/nvcc")
-_TARGETS = {"aarch64": ("sbsa-linux", "aarch64-linux")}
 _FIX = "give the folder that holds bin/nvcc."
+
+
+class Home(NamedTuple):
+    """A toolkit's headers and runtime library for one CPU family."""
+
+    name: str  # Its folder in `targets`, if it is there.
+    family: str
+    include_dir: str
+    cudart: str  # The static runtime library.
+    cudart_shared: str | None
 
 
 @dataclass(frozen=True)
@@ -36,17 +46,25 @@ class Toolkit:
     root: str
     version: Version  # Major and minor.
     nvcc: str
-    include_dir: str
-    cudart: str  # The static runtime library.
+    home: Home  # The one in use; at first, this machine's if it has that.
+    homes: tuple[Home, ...]
     clang_root: str  # The folder that has `include` and `nvvm/libdevice`.
     layout: str  # standard, conda, wheel, debian or hpc-sdk
     archs: tuple[CudaArch, ...]
     digest: str = ""
-    cudart_shared: str | None = None
     newest_gcc: int | None = None  # As its header states. Only nvcc itself refuses a compiler.
     newest_clang: int | None = None
     files: tuple[str, ...] = ()
-    family: str = ""  # Of the CPUs that its libraries are for.
+
+    @property
+    def nvcc_target(self) -> str:
+        """The folder in `targets` to name to nvcc. conda's nvcc seeks its own programs there."""
+        home = self.home
+        is_whole = home.include_dir.startswith(f"{self.root}/targets/{home.name}/")
+        if self.layout == "conda":
+            is_whole = os.path.exists(f"{self.root}/targets/{home.name}/nvvm")
+        name = (home if is_whole else self.homes[0]).name
+        return name or (".." if any(other.name for other in self.homes) else "")
 
     def __str__(self) -> str:
         return f"CUDA {self.version} ({self.root})"
@@ -89,44 +107,59 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
     release = re.search(r"release (\d+)\.(\d+)", banner.stdout)
     if not release:
         return Unusable(str(root), f"has an nvcc that does not run: {banner.complaint}", _FIX)
-    family = family_of(platform.machine())
-    homes = [*(root / "targets" / t for t in _TARGETS.get(family, [f"{family}-linux"])), root]
-    libraries = ["lib64", "lib"]
-    if root.name == "nvidia-cuda-toolkit":
-        homes.append(root.parent.parent)
-        libraries.append(f"lib/{Triple.of(family).multiarch}")
-    header = _first(host, (home / "include/cuda_runtime.h" for home in homes))
-    cudart = _first(host, (h / lib / "libcudart_static.a" for h in homes for lib in libraries))
-    if not header or not cudart:
+    top = root.parent.parent if root.name == "nvidia-cuda-toolkit" else root
+    homes = _homes(host, top, release[1])
+    if not homes:
+        has_header = host.glob("include/cuda_runtime.h", top) or host.glob(
+            "targets/*/include/cuda_runtime.h", top
+        )
         return Unusable(
             str(root),
-            f"has nvcc but no {'libcudart_static.a' if header else 'cuda_runtime.h'}",
+            f"has nvcc but no {'libcudart_static.a' if has_header else 'cuda_runtime.h'}",
             "install the toolkit's runtime and its headers (cuda-cudart-dev, nvidia-cuda-runtime).",
         )
+    header = Path(homes[0].include_dir, "cuda_runtime.h")
     if not (archs := _archs(host, str(nvcc))):
         return Unusable(str(root), "has an nvcc that names no architecture", "reinstall it.")
     limits = header.with_name("crt") / "host_config.h"
     newest_gcc, newest_clang = parse_host_limits(read_system_file(limits))
     clang_roots = [header.parent.parent, root, root.parent / "cuda"]
     clang_root = next((r for r in clang_roots if (r / "nvvm/libdevice").exists()), root)
-    files = [nvcc, nvcc.parent, nvcc.with_name("ptxas"), header.parent, header, limits, cudart]
+    files = [nvcc, nvcc.parent, nvcc.with_name("ptxas"), header.parent, header, limits]
+    files += [Path(home.cudart) for home in homes]
     files += [clang_root / "nvvm/bin/cicc", nvcc.with_name("nvcc.profile")]
     return Toolkit(
-        root=str(homes[-1]),
+        root=str(top),
         version=Version(map(int, release.groups())),
         nvcc=str(nvcc),
-        include_dir=str(header.parent),
-        cudart=str(cudart),
+        home=homes[0],
+        homes=homes,
         clang_root=str(clang_root),
         layout=_layout(root),
         archs=archs,
         digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
-        cudart_shared=next(map(str, host.glob(f"libcudart.so.{release[1]}", cudart.parent)), None),
-        family=family,
         newest_gcc=newest_gcc,
         newest_clang=newest_clang,
         files=tuple(host.cache.watch(files)),
     )
+
+
+def _homes(host: Host, top: Path, major: str) -> tuple[Home, ...]:
+    """This machine's comes first. A library itself says which CPUs it is for."""
+    here, found = family_of(platform.machine()), dict[Path, Home]()
+    folders = [*host.glob("targets/*", top), top]
+    with_headers = [folder for folder in folders if host.glob("include/cuda_runtime.h", folder)]
+    # The headers are the same for every CPU, and the runtime's wheel has only a part of them.
+    whole = [folder for folder in with_headers if (folder / "include/crt").exists()] or with_headers
+    for folder in folders if whole else ():
+        headers = folder if folder in whole else whole[-1]
+        for sub in ("lib64", "lib", "lib/*-linux-gnu"):
+            for cudart in host.glob(f"{sub}/libcudart_static.a", folder):
+                shared = next(map(str, host.glob(f"libcudart.so.{major}", cudart.parent)), None)
+                name, family = "" if folder == top else folder.name, built_for(str(cudart)) or here
+                home = Home(name, family, str(headers / "include"), str(cudart), shared)
+                found.setdefault(cudart.resolve(), home)
+    return tuple(sorted(found.values(), key=lambda home: home.family != here))
 
 
 def parse_host_limits(header: str) -> tuple[int | None, int | None]:
@@ -155,10 +188,6 @@ def _archs(host: Host, nvcc: str) -> tuple[CudaArch, ...]:
     listed, in_help = named("--list-gpu-code"), named("--help")
     suffixed = {arch for arch in in_help if CudaArch(arch.number) in listed}
     return tuple(sorted(listed | suffixed or in_help))
-
-
-def _first(host: Host, paths: Iterable[Path]) -> Path | None:
-    return next((path for path in paths if host.glob(path.name, path.parent)), None)
 
 
 def _layout(root: Path) -> str:

@@ -14,7 +14,7 @@ from bzconf.workspace.rc.reader import RcLine
 
 _TAG = "requires-gpu"
 _FLAG = "test_tag_filters"
-_REASON = "There is no GPU here: skip the tests that need one"
+_REASON = "Skip the tests that need a GPU that is not here"
 
 
 def _filters(lines: Iterable[RcLine]) -> list[Flag]:
@@ -22,10 +22,28 @@ def _filters(lines: Iterable[RcLine]) -> list[Flag]:
     return [f for f in flags_in(lines) if f.name == _FLAG and f.line.command == "test"]
 
 
-def _with_tag(value: str) -> str | None:
-    """The filter that also skips GPU tests, or None if it has its own word on them."""
+def skipped_tags(selection: Selection) -> list[str]:
+    """The tags of the tests that cannot run here.
+
+    Where the build is for some makers' GPUs, another's does not count: many CPUs have one built in.
+    """
+    request = selection.request
+    is_remote = request.answers.text("remote-executor")
+    machines = [request.facts.machine, *(request.fleet if is_remote else ())]
+    tags = {f.name: f.declaration.test_tag for f in request.features if f.declaration.test_tag}
+    present = {name for m in machines for name, found in m.hardware.items() if found.devices}
+    built_for = {name for name in tags if name in selection.choices[name].settings(selection)}
+    if not present & (built_for or present):
+        return [_TAG]
+    return [tag for name, tag in tags.items() if name not in present and name in selection.configs]
+
+
+def _merged(value: str, skipped: Sequence[str]) -> str | None:
+    """The filter that also skips those tests, or None if it has its own word on them."""
     tags = [tag for tag in value.split(",") if tag]
-    return None if _TAG in (tag.lstrip("+-") for tag in tags) else ",".join([*tags, f"-{_TAG}"])
+    named = {tag.lstrip("+-") for tag in tags}
+    added = [f"-{tag}" for tag in skipped if tag not in named and _TAG not in named]
+    return ",".join([*tags, *added]) if added else None
 
 
 @dataclass(frozen=True)
@@ -35,9 +53,7 @@ class GpuTestsChoice(Choice):
 
     def lines(self, selection: Selection) -> Iterator[Line]:
         request = selection.request
-        is_remote = request.answers.text("remote-executor")
-        machines = [request.facts.machine, *(request.fleet if is_remote else ())]
-        if any(machine.gpu_count for machine in machines):
+        if not (skipped := skipped_tags(selection)):
             return
         ours = [line for choice in selection.before(self) for line in choice.lines(selection)]
         written = request.flags_with(ours).written
@@ -45,7 +61,7 @@ class GpuTestsChoice(Choice):
         for config in dict.fromkeys([None, *configs]):
             flags = expand(written, "test", request.host.os, [config] if config else [])
             theirs = last(flags, _FLAG)
-            if merged := _with_tag(theirs.value if theirs else ""):
+            if merged := _merged(theirs.value if theirs else "", skipped):
                 kept = f", and keep the filter of {theirs.line.file}" if theirs else ""
                 yield Line(
                     (f"--{_FLAG}={merged}",),
@@ -56,19 +72,20 @@ class GpuTestsChoice(Choice):
                     late=self.needs_late_import(request),
                     proved=False,
                 )
-        yield from _for_later_files(request)
+        yield from _for_later_files(request, skipped)
 
     def warnings(self, selection: Selection) -> Iterator[str]:
         request = selection.request
         replaced = _replaceable(request)
-        for flag in [] if request.facts.machine.gpu_count else _filters(request.rc.later_lines):
-            merged = _with_tag(flag.value)
+        for flag in _filters(request.rc.later_lines):
+            merged = _merged(flag.value, skipped_tags(selection))
             if merged and flag.value != replaced:
                 yield f"{flag.cited} lets GPU tests run here. Fix: make it {merged}."
 
     def decisions(self, selection: Selection) -> Iterator[Decision]:
         machine = selection.request.facts.machine
-        value = "all" if machine.gpu_count else f"not those tagged {_TAG}"
+        skipped = skipped_tags(selection)
+        value = f"not those tagged {' or '.join(skipped)}" if skipped else "all"
         problems = tuple(found.problem for found in machine.hardware.values() if found.problem)
         yield Decision("tests", value, f"{machine.gpu_count} GPUs found", problems)
 
@@ -81,10 +98,10 @@ def _replaceable(request: Request) -> str | None:
     return ([flag for flag in filters if not flag.line.config] or filters)[-1].value
 
 
-def _for_later_files(request: Request) -> Iterator[Line]:
+def _for_later_files(request: Request, skipped: Sequence[str]) -> Iterator[Line]:
     """No line of the workspace's comes after the home file's, but a policy can replace a value."""
     value = _replaceable(request)
-    if value is not None and (merged := _with_tag(value)):
+    if value is not None and (merged := _merged(value, skipped)):
         old, new = (json.dumps(text, ensure_ascii=False) for text in (value, merged))
         change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
         policy = f'flag_policies {{ commands: "test" flag_name: "{_FLAG}" {change} }}'

@@ -28,7 +28,10 @@ class SanitizersChoice(Choice):
         for name, (kind, reason) in _SANITIZERS.items():
             copts = [_NONE, f"-fsanitize={kind}", "-fno-sanitize-recover=all", *_FOR_REPORTS]
             linkopts = [_NONE, f"-fsanitize={kind}", *runtime]
-            options = ":".join(["print_stacktrace=1"] * (name == "ubsan") + symbolizer)
+            own = ["print_stacktrace=1"] if name == "ubsan" else []
+            if name == "asan" and "cuda" in selection.settings:  # Its driver maps memory there.
+                own = ["protect_shadow_gap=0"]
+            options = ":".join([*own, *symbolizer])
             flags = (*each("copt", copts), *each("linkopt", linkopts), "--strip=never")
             variable = f"{name.upper()}_OPTIONS"
             if options and not _is_given(selection, variable):

@@ -1,0 +1,87 @@
+"""Finding AMD GPUs and ROCm, and refusing what it cannot build."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gpus import kfd
+
+
+@pytest.fixture
+def hip_ws(cpu_ws):
+    """With Debian's ROCm on PATH."""
+    (cpu_ws.bin / "hipcc").symlink_to("/usr/bin/hipcc")
+    cpu_ws.without_clang()
+    cpu_ws.env["BZCONF_CC"] = "gcc"
+    return cpu_ws
+
+
+def test_the_gpus_that_are_found_turn_hip_on_here_and_in_a_snapshot(hip_ws):
+    kfd(hip_ws, 100300, 90010, 110003)
+    done = hip_ws.bzconf("--json")
+    assert json.loads(done.stdout)["hip"]["archs"] == ["gfx90a", "gfx1030"]
+    assert "(gfx1103) cannot run code built for" in done.stderr
+    assert "(gfx1103) cannot run" in hip_ws.bzconf("doctor", code=None).stderr
+    assert "gfx90a,gfx1030" in hip_ws.bzconf("explain", "hip-archs").stdout
+
+    snapshot = hip_ws.plan("detect", ROCR_VISIBLE_DEVICES="2,1", HIP_VISIBLE_DEVICES="1")
+    assert [gpu["arch"] for gpu in snapshot["amd_gpus"]] == ["gfx90a"]
+    assert snapshot["rocm"][0]["path"] == "/usr" and "gfx1100" not in snapshot["rocm"][0]["archs"]
+    hip_ws.write({"node.json": json.dumps(snapshot)})
+    shutil.rmtree(hip_ws.system / "sys")
+    hip_ws.bzconf("--check", code=3)
+    assert hip_ws.plan("--machine", "node.json")["hip"]["archs"] == ["gfx90a"]
+
+
+def test_a_gpu_that_is_built_into_the_cpu_costs_no_warning_without_rocm(cpu_ws):
+    kfd(cpu_ws, 110003)
+    cpu_ws.without_clang()
+    assert "warning" not in cpu_ws.bzconf().stderr
+    assert "no ROCm was found" in cpu_ws.bzconf("--hip", code=1).stderr
+    (cpu_ws.bin / "hipcc").symlink_to("/usr/bin/hipcc")
+    assert "there is an AMD GPU, but HIP is off" in cpu_ws.bzconf().stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "cause"),
+    [
+        (["--hip-archs=gfx1100"], 1, "its device libraries lack it"),
+        (["--hip-archs=gfx90a,gfx942"], 1, "its compiler does not know it"),
+        (["--hip-archs=gfx1030:xnack+"], 1, "only the features that it has"),
+        (["--hip-archs=native"], 1, "none was"),
+        (["--hip-archs=sm_80"], 2, "write it like gfx90a"),
+        (["--hip-archs=gfx90a", "--no-hip"], 2, "contradicts"),
+        (["--hip-path=/usr/share"], 1, "has no include/hip"),
+        (["--hip", "--copt=-fconcepts-diagnostics-depth=2"], 1, "HIP code with --copt=-fconcepts"),
+        (["--hip", "--cpu=aarch64"], 1, "only for the CPU family"),
+    ],
+)
+def test_what_cannot_be_built_is_refused_with_its_cause(hip_ws, flags, code, cause):
+    assert cause in hip_ws.bzconf(*flags, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "clang", "bitcode"),
+    [("ROCM_PATH", "llvm/bin/clang", "amdgcn"), ("CONDA_PREFIX", "bin/clang", "lib/amdgcn")],
+)
+def test_amds_and_condas_layouts_are_found_and_proved(cpu_ws, variable, clang, bitcode):
+    root, system = cpu_ws.home / "my rocm", Path("/usr/lib/x86_64-linux-gnu")
+    parts = {
+        clang: "/usr/bin/clang-15",
+        bitcode: system / "amdgcn",
+        "lib/libamdhip64.so": system / "libamdhip64.so",
+    }
+    shutil.copytree("/usr/include/hip", root / "include/hip")
+    for name, target in parts.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).symlink_to(target)
+    cpu_ws.without_clang()
+    assert cpu_ws.plan("--hip", **{variable: str(root)})["hip"]["path"] == str(root)
+
+
+def test_a_projects_own_option_may_be_named_hip(hip_ws):
+    hip_ws.append("bzconf.yaml", "options: {hip: {}}")
+    plan = hip_ws.plan("--hip")
+    assert plan["options"]["hip"] and plan["hip"] is None

@@ -1,0 +1,1 @@
+"""HIP code for AMD GPUs."""

@@ -1,0 +1,48 @@
+"""AMD's GPU architectures, such as `gfx90a` and `gfx90a:xnack+`."""
+
+import re
+from collections.abc import Iterable
+
+from bzconf.base.errors import Malformed
+
+_ARCH = re.compile(r"gfx([0-9]{1,2}[0-9a-f]{2}|[0-9]+(-[0-9]+)?-generic)(:(sramecc|xnack)[+-])*")
+# The GPUs that run each generic architecture's code.
+_GENERIC = {
+    "gfx9-generic": "gfx90[02469c]",
+    "gfx9-4-generic": "gfx9(4.|50)",
+    "gfx10-1-generic": "gfx101.",
+    "gfx10-3-generic": "gfx103.",
+    "gfx11-generic": "gfx11[05].",
+    "gfx12-generic": "gfx120.",
+}
+
+
+def parse(text: str) -> list[str]:
+    """The architectures in a list, each with its features in the compiler's order, or `native`."""
+    found = []
+    for typed in re.findall(r"[^,;\s\"'\[\]]+", text.lower().replace("--offload-arch=", "")):
+        word = f"gfx{typed}" if typed[0].isdigit() else typed
+        if word != "native" and not _ARCH.fullmatch(word):
+            raise Malformed(
+                f"{word[:40]!r} is not an AMD GPU architecture.",
+                "write it like gfx90a, gfx90a:xnack+ or native.",
+            )
+        name, *features = word.split(":")
+        found.append(":".join([name, *sorted(set(features))]))
+    if not found:
+        raise Malformed("the list of AMD GPU architectures is empty.", "name one, such as gfx90a.")
+    return in_order(found)
+
+
+def in_order(archs: Iterable[str]) -> list[str]:
+    return sorted(set(archs), key=lambda arch: (len(processor(arch)), arch))
+
+
+def processor(arch: str) -> str:
+    """An architecture without its features."""
+    return arch.partition(":")[0]
+
+
+def runs_on(arch: str, gpu: str) -> bool:
+    """There is no counterpart of PTX: code runs on its own processor alone."""
+    return bool(re.fullmatch(_GENERIC.get(processor(arch), processor(arch)), processor(gpu)))
