@@ -78,8 +78,9 @@ def test_earlier_answers_are_the_defaults_and_ctrl_c_changes_nothing(cpu_ws):
 def test_a_saved_answer_that_no_longer_works_is_asked_again(cpu_ws):
     cpu_ws.bzconf("--cc", path := cpu_ws.script("mine", 'exec gcc "$@"'))
     path.unlink()
-    child = start(cpu_ws, "--cpu=avx")
+    child = start(cpu_ws)
     assert "was not found" in answer(child, "Compiler [", "auto")
+    answer(child, "CPU level [")
     assert finish(child)[0] == 0
 
 

@@ -134,3 +134,10 @@ def test_one_run_reaches_a_fixed_point(cpu_ws, seed):
         repeat.stderr,
     )
     assert ws.plan() == plan
+
+
+def test_no_line_of_ours_is_too_long_to_read_unless_one_value_is(ws, cuda_13):
+    ws.write({"bzconf.yaml": "options: {a: {help: " + "word " * 60 + "}}"})
+    ws.bzconf("--cuda-path", cuda_13, "--cpu=native", "--copt=-DLONG=" + "x" * 200)
+    long = [line for line in ws.read(".bzconf/bazelrc").splitlines() if len(line) > 160]
+    assert long == ["build --copt=-DLONG=" + "x" * 200]

@@ -33,6 +33,7 @@ DEBIAN = [
     "clang-14",
     "clang-19",
     "clang-tools-19",
+    "clangd-19",
     "cmake",
     "g++",
     "g++-11",

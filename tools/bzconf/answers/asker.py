@@ -1,42 +1,30 @@
-"""Questions on the terminal."""
+"""What an interview talks to."""
 
-import sys
-import textwrap
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
-from bzconf.answers.option import Option, Value, show
-from bzconf.base.errors import BzconfError, redact
+from bzconf.answers.option import Option, Value
+
+
+class Suggestion(NamedTuple):
+    """An answer that can be picked from a list."""
+
+    value: str
+    note: str = ""
 
 
 class Asker(Protocol):
+    @property
+    def is_person(self) -> bool:
+        """False until a key is pressed: a script must get only the questions that it knows."""
+
     def tell(self, text: str) -> None: ...
 
-    def ask(self, option: Option, default: Value, accept: Callable[[str], None]) -> None:
+    def ask(
+        self,
+        option: Option,
+        default: Value,
+        accept: Callable[[str], None],
+        suggestions: Sequence[Suggestion] = (),
+    ) -> None:
         """Ask until `accept` takes the reply, which is empty for Enter."""
-
-
-class TerminalAsker:
-    """Writes to stderr, so that stdout holds results only."""
-
-    def tell(self, text: str) -> None:
-        print(redact(text), file=sys.stderr)
-
-    def ask(self, option: Option, default: Value, accept: Callable[[str], None]) -> None:
-        self.tell("\n" + textwrap.fill(option.explanation, 79) if option.explanation else "")
-        hint = "" if default is None else show(default)
-        if option.kind == "bool":
-            hint = "Y/n" if default else "y/N"
-        choices = f" ({', '.join(option.choices)})" if option.choices else ""
-        while True:
-            print(f"{option.question}{choices} [{hint}]: ", end="", file=sys.stderr, flush=True)
-            reply = sys.stdin.readline()
-            if not reply:  # Ctrl-D
-                raise KeyboardInterrupt
-            try:
-                return accept(reply.strip())
-            except BzconfError as error:
-                for line in (error.cause, *error.details, f"Fix: {error.fix}"):
-                    self.tell(
-                        textwrap.indent(textwrap.fill(line, 77, break_long_words=False), "  ")
-                    )

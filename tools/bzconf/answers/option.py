@@ -56,6 +56,9 @@ class Option(NamedTuple):
     ambient_variables: tuple[str, ...] = ()  # Set for other tools too: weaker, and never saved.
     question: str = ""
     explanation: str = ""
+    is_newer: bool = (
+        False  # Its question is one that older scripts do not answer, so it comes last.
+    )
     from_project: bool = False
     when: str | None = None
     bazelrc: tuple[OptionLine, ...] = ()

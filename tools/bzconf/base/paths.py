@@ -20,6 +20,7 @@ STAGING = f"{LOCAL}/staging"
 PROVED_FLAGS = f"{LOCAL}/proved-flags"
 CREDENTIAL_HELPER = f"{LOCAL}/credential-helper"
 
+EDITOR_FLAGS = "editor.json"  # Beside a script that compiles: its own flags, in clang's terms.
 WORKSPACE_FILES = ("WORKSPACE.bazel", "WORKSPACE")
 MARKERS = ("MODULE.bazel", "REPO.bazel", *WORKSPACE_FILES)
 

@@ -1,8 +1,9 @@
 """Words in an rc file. These are not the shell's rules: a backslash escapes in any quotes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+_WIDTH = 160
 _BARE = re.compile(r"[\w@%+=:,./-]+", re.ASCII)
 _PIECE = re.compile(
     r"""(?P<quote>["'])(?P<quoted>(?:\\.?|(?!\1)[^\\])*)\1?|\\.?|[\w=/-]+|.""", re.DOTALL
@@ -34,6 +35,32 @@ def split(line: str) -> list[str]:
 
 def join(words: Iterable[str]) -> str:
     return " ".join(map(quote, words))
+
+
+def wrapped(words: Sequence[str]) -> list[str]:
+    """A line as several short ones, each with the same first word. Bazel joins them in order."""
+    head, *flags = words
+    groups: list[list[str]] = []
+    for before, word in zip(["=", *flags], flags, strict=False):
+        may_be_a_value = not word.startswith("-") or (before.startswith("-") and "=" not in before)
+        if groups and may_be_a_value:
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    found: list[str] = []
+    for group in map(join, groups):
+        if found and len(found[-1]) + len(group) < _WIDTH:
+            found[-1] += f" {group}"
+        else:
+            found.append(f"{quote(head)} {group}")
+    return found
+
+
+def wrapped_comment(text: str) -> list[str]:
+    import textwrap
+
+    parts = textwrap.wrap(text, _WIDTH - 2, break_long_words=False, break_on_hyphens=False)
+    return list(map(comment, parts))
 
 
 def lines(text: str) -> Iterator[tuple[int, list[str]]]:

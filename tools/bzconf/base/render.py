@@ -49,6 +49,8 @@ def _environment() -> "jinja2.Environment":
     )
     environment.filters.update(
         starlark=starlark,
+        rc_lines=rc_syntax.wrapped,
+        comment_lines=rc_syntax.wrapped_comment,
         rc_word=rc_syntax.quote,
         comment=rc_syntax.comment,
         shell_word=shlex.quote,

@@ -27,6 +27,7 @@ class Events:
     messages: list[str] = field(default_factory=list)  # Of what failed.
     failed_actions: list[FailedAction] = field(default_factory=list)
     outputs: dict[str, Path] = field(default_factory=dict)  # By each file's own name.
+    exec_root: str = ""
 
 
 def read(path: Path) -> Events:
@@ -55,6 +56,7 @@ def read(path: Path) -> Events:
             events.messages += [said, _failure(action)]
             cause = action.get("failureDetail", {}).get("message", "")
             events.failed_actions.append(FailedAction(label, action.get("type", ""), said or cause))
+        events.exec_root = event.get("workspaceInfo", {}).get("localExecRoot", events.exec_root)
         for file in event.get("namedSetOfFiles", {}).get("files", []):
             events.outputs[Path(file["name"]).name] = _path(file)
     events.failed = list(dict.fromkeys(events.failed))

@@ -1,4 +1,4 @@
-"""`build`, `test` and `run`: configure if stale, then hand over to Bazel."""
+"""`build`, `test`, `run` and `compile-commands`: configure if stale, then turn to Bazel."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from bzconf.base.errors import Impossible, redact
+from bzconf.base.errors import EXIT_FOUND, Impossible, redact
 from bzconf.cli import output, params
 from bzconf.cli.arguments import BAZEL_VERBS
 
@@ -14,6 +14,15 @@ from bzconf.cli.arguments import BAZEL_VERBS
 def _tell(summary: Sequence[str], warnings: Iterable[str]) -> None:
     output.warn(warnings)
     output.progress(*summary)
+
+
+def _bazel() -> str:
+    from bzconf.machine.host import Host
+    from bzconf.workspace.bazel_version import find
+
+    if not (bazel := find(Host(os.environ))):
+        raise Impossible("Bazel was not found on PATH.", "install Bazelisk, or Bazel 6 or later.")
+    return bazel
 
 
 def _command(verb: str) -> click.Command:
@@ -45,12 +54,8 @@ def _run(
 ) -> int:
     from bzconf.bazel.invoke import Invocation
     from bzconf.commands import build, build_results
-    from bzconf.machine.host import Host
-    from bzconf.workspace.bazel_version import find
 
-    if not (bazel := find(Host(os.environ))):
-        raise Impossible("Bazel was not found on PATH.", "install Bazelisk, or Bazel 6 or later.")
-    inputs = params.make_inputs(root)
+    bazel, inputs = _bazel(), params.make_inputs(root)
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     call = Invocation(bazel, verb, arguments, cwd, keep_stdout_clean=as_json)
     if profiles:
@@ -74,4 +79,38 @@ def _run(
     return build_results.exit_code(found)
 
 
-COMMANDS = tuple(map(_command, BAZEL_VERBS))
+@click.command("compile-commands")
+@click.argument("targets", nargs=-1, metavar="[TARGET...]")
+@click.option("--config", "configs", metavar="NAME", multiple=True, help="As for Bazel. Repeats.")
+@params.workspace_option
+@click.pass_context
+def compile_commands(
+    context: click.Context, targets: tuple[str, ...], configs: tuple[str, ...]
+) -> int:
+    """Write compile_commands.json, for clangd and other tools.
+
+    It has these targets and all that they depend on. The default is //... .
+    """
+    import json
+
+    from bzconf.commands import build
+    from bzconf.editors import actions, database
+    from bzconf.machine.host import Host
+    from bzconf.state import files, transaction
+
+    root = params.find_workspace(context)
+    bazel, inputs = _bazel(), params.make_inputs(root)
+    build.configure_if_stale(inputs, _tell)
+    cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
+    graph = actions.read(bazel, cwd, targets or ["//..."], [f"--config={name}" for name in configs])
+    entries = database.entries(graph, root, Host(os.environ))
+    wanted = {"compile_commands.json": files.File.of(json.dumps(entries, indent=1) + "\n")}
+    with transaction.locked(root):
+        transaction.commit(root, files.changed(root, wanted))
+    output.say(f"Wrote compile_commands.json, with {len(entries)} source files")
+    if not graph.is_whole:
+        output.warn(["it may lack files or generated headers: Bazel reported errors above."])
+    return 0 if graph.is_whole else EXIT_FOUND
+
+
+COMMANDS = (*map(_command, BAZEL_VERBS), compile_commands)

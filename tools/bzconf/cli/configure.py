@@ -13,7 +13,8 @@ from bzconf.base.paths import PROJECT_FILE, RC
 from bzconf.cli import output, params
 
 if TYPE_CHECKING:
-    from bzconf.answers.asker import Asker
+    from bzconf.answers.dialogue import Dialogue
+    from bzconf.answers.resolve import Inputs
     from bzconf.state.files import Files
     from bzconf.state.stamp import Report
 
@@ -34,12 +35,17 @@ def load_params(context: click.Context) -> list[click.Parameter]:
     return [*map(params.from_option, visible), *params.controls()]
 
 
-def make_asker(values: Mapping[str, Any]) -> "Asker | None":
+def make_asker(values: Mapping[str, Any], inputs: "Inputs", rc_file: str = RC) -> "Dialogue | None":
+    """Once a workspace is configured, an answer on the command line changes that answer alone."""
     if values["no_input"] or values["check"] or not output.can_ask(os.environ):
         return None
-    from bzconf.answers.asker import TerminalAsker
+    is_a_change = inputs.flags or inputs.profile or inputs.unset
+    if is_a_change and not inputs.fresh and (inputs.workspace / rc_file).exists():
+        return None
+    from bzconf.answers.dialogue import Dialogue
+    from bzconf.answers.terminal import open_terminal
 
-    return TerminalAsker()
+    return Dialogue(open_terminal())
 
 
 def show_preview(root: Path, wanted: "Files", report: "Report", values: Mapping[str, Any]) -> int:
@@ -72,7 +78,8 @@ def run(
 ) -> int:
     from bzconf.commands import configure
 
-    inputs, asker = params.make_inputs(root, values), make_asker(values)
+    inputs = params.make_inputs(root, values)
+    asker = make_asker(values, inputs)
     if values["check"] or values["dry_run"]:
         try:
             outcome = configure.preview(inputs, asker)

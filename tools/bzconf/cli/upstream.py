@@ -42,7 +42,8 @@ def _command(name: str, title: str) -> click.Command:
         output.warn(
             f"{flag} has no effect on {script.rc_file}, here or in the original." for flag in given
         )
-        inputs, asker = params.make_inputs(root, values), configure.make_asker(values)
+        inputs = params.make_inputs(root, values)
+        asker = configure.make_asker(values, inputs, script.rc_file)
         if values["check"] or values["dry_run"]:
             result = stand_in.preview(script, inputs, asker)
             return configure.show_preview(root, result.configuration, result.report, values)

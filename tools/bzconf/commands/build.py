@@ -14,6 +14,11 @@ Tell = Callable[[Sequence[str], Iterable[str]], None]  # Takes a summary, and wa
 
 
 def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> BuildResult:
+    configure_if_stale(inputs, tell)
+    return _result(None, invoke(call))
+
+
+def configure_if_stale(inputs: Inputs, tell: Tell) -> None:
     inputs, warnings = replay.replay(inputs)
     if script := upstream.last_used(inputs.workspace):
         from bzconf.upstream import stand_in
@@ -28,7 +33,6 @@ def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> BuildResult:
         if outcome.configuration.keys() & set(written):
             tell(report.summary, [*outcome.one_time_warnings, *report.warnings])
     tell((), warnings)
-    return _result(None, invoke(call))
 
 
 def build_profiles(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf import features
-from bzconf.answers.asker import Asker
+from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.resolve import Inputs
 from bzconf.base import process
 from bzconf.base.errors import BzconfError, redact
@@ -17,8 +17,9 @@ from bzconf.base.paths import CACHE, LOG, STAMP
 from bzconf.commands import repeat, replay
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
-from bzconf.state import cache, files, stamp, transaction
+from bzconf.state import cache, files, stamp, transaction, user_cache
 from bzconf.state.cache import Cache
+from bzconf.state.user_cache import UserCache
 
 if TYPE_CHECKING:
     from bzconf.commands.stages import Outcome
@@ -35,11 +36,18 @@ class Locked(NamedTuple):
 
 
 def cached_host(inputs: Inputs) -> Host:
-    known = None if inputs.fresh else cache.load(str(inputs.workspace / CACHE))
-    return Host(inputs.env, Cache(known))
+    if inputs.fresh:
+        return Host(inputs.env)
+    known, shared = cache.load(str(inputs.workspace / CACHE)), _shared(inputs)
+    return Host(inputs.env, Cache(known, shared.get) if shared else Cache(known))
 
 
-def _run(inputs: Inputs, host: Host, asker: Asker | None) -> "Outcome":
+def _shared(inputs: Inputs) -> UserCache | None:
+    folder = user_cache.folder(inputs.env)
+    return UserCache(folder) if folder else None
+
+
+def _run(inputs: Inputs, host: Host, asker: Dialogue | None) -> "Outcome":
     detector = Detector(host, inputs.workspace, features.hardware())
     detector.start()
     from bzconf.commands import stages  # This takes about as long as the compilers do.
@@ -47,7 +55,7 @@ def _run(inputs: Inputs, host: Host, asker: Asker | None) -> "Outcome":
     return stages.run(inputs, detector, asker)
 
 
-def preview(inputs: Inputs, asker: Asker | None = None) -> "Outcome":
+def preview(inputs: Inputs, asker: Dialogue | None = None) -> "Outcome":
     """Work out the configuration, and write nothing."""
     return _run(inputs, cached_host(inputs), asker)
 
@@ -57,17 +65,21 @@ def proving(inputs: Inputs) -> Iterator[Locked]:
     """Hold the workspace's lock, and keep the log and the cache of what is run inside."""
     workspace = inputs.workspace
     with transaction.locked(workspace) as finished, _logged() as log:
-        host = cached_host(inputs)
+        host, shared = cached_host(inputs), _shared(inputs)
         try:
             yield Locked(host, finished)
         except BzconfError as error:
             (workspace / CACHE).unlink(missing_ok=True)  # The next try must not trust a failure.
+            if shared and error.exit_code == 1:
+                shared.forget(list(host.cache.used))
             error.footer = "Nothing was changed."
             if _write_log(workspace, log.getvalue()) and error.exit_code == 1:
                 error.footer += f" The compiler's output is in {LOG}."
             raise
         _write_log(workspace, log.getvalue())
         cache.store(str(workspace / CACHE), host.cache.entries())
+        if shared and host.cache.to_share:
+            shared.put(dict(host.cache.to_share))
 
 
 @contextlib.contextmanager
@@ -92,7 +104,7 @@ def _write_log(workspace: Path, text: str) -> bool:
 
 
 def configure(
-    inputs: Inputs, asker: Asker | None = None, words: Sequence[str] | None = None
+    inputs: Inputs, asker: Dialogue | None = None, words: Sequence[str] | None = None
 ) -> Written:
     """Configure the workspace. `words` are the arguments, by which a repeat is recognised."""
     workspace = inputs.workspace

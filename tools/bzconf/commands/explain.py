@@ -52,10 +52,10 @@ class Explanation(NamedTuple):
                 yield f"{decision.name}: {decision.value}"
                 yield f"  from {decision.source}"
                 yield from (_wrapped(remark) for remark in decision.remarks)
-                yield from (f"    {_spelled(line)}" for line in lines)
+                yield from (f"    {text}" for x in lines for text in rc_syntax.wrapped(x.words))
         for line in self._configs():
             yield f"--config={line.config}: {line.reason}"
-            yield from [f"    {_spelled(line)}"] * self.in_full
+            yield from (f"    {text}" for text in rc_syntax.wrapped(line.words) if self.in_full)
         for name, why in self.left_out.items():
             yield f"--config={name} is left out:"
             yield _wrapped(why)

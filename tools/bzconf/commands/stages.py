@@ -10,7 +10,7 @@ from pathlib import Path
 from bzconf import features
 from bzconf.answers import resolve
 from bzconf.answers.answers import Answers, Origin
-from bzconf.answers.asker import Asker
+from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
@@ -91,7 +91,7 @@ def make_request(
     )
 
 
-def run(inputs: Inputs, detector: Detector, asker: Asker | None) -> Outcome:
+def run(inputs: Inputs, detector: Detector, asker: Dialogue | None) -> Outcome:
     workspace, host, builtins = inputs.workspace, detector.host, features.builtins()
     host.cache.watch([workspace / PROJECT_FILE])
     project, found = loader.load(workspace, builtins), modules.read(workspace)
@@ -108,7 +108,10 @@ def run(inputs: Inputs, detector: Detector, asker: Asker | None) -> Outcome:
     request = _for_family(request, project, inputs, before)
     if asker:
         asker.tell("\n".join(detect.Detected(detector, request.facts).lines()))
-        request = _for_family(Interview(request, inputs.cwd, asker).run(), project, inputs, before)
+        interview = partial(Interview, request, inputs.cwd)
+        request = asker.hold(lambda dialogue: interview(dialogue).run(), project.options)
+        request = _for_family(request, project, inputs, before)
+        asker.tell("\nProving each config...")
     with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
         rendering = pool.submit(package.files, project, found)
         plan = search.solve(request)

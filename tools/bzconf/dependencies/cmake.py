@@ -93,7 +93,9 @@ def _cached(search: Search, tool: str, name: str, arguments: list[str]) -> _Answ
         answer = _Answer(f"CMake has no package {name} below {listed(prefixes)}")
     elif answer.problem:
         answer = answer._replace(problem=f"CMake cannot use {name}: {answer.problem}")
-    host.cache.put(key, answer, [*watched, *answer.files, *filter(None, [answer.folder])])
+    host.cache.put(
+        key, answer, [*watched, *answer.files, *filter(None, [answer.folder])], share=True
+    )
     return answer
 
 

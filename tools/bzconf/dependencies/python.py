@@ -65,7 +65,8 @@ def _run(host: Host, argv: list[str], watched: list[str]) -> dict[str, Any] | No
         ]
 
     env = host.tool_env | {name: value for name in _VARIABLES if (value := host.variable(name))}
-    result = host.ask(argv, files, env, _SECONDS)
+    # A version manager's shim chooses its Python by the current folder.
+    result = host.ask(argv, files, env, _SECONDS, share="shims" not in argv[0])
     return read(result) or NotFound(f"{argv[0]} fails as a Python: {result.complaint}")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bzconf.answers.answers import Answer
+from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import Impossible
 from bzconf.dependencies.dependency import Dependency
@@ -172,6 +173,14 @@ class Planner:
     def asks(self, option: Option, request: "Request", outlook: "Selection | None") -> bool:
         """Whether a question matters. `outlook` is None while it waits on a later answer."""
         return True
+
+    def expects_answer(self, request: "Request") -> bool:
+        """Whether its newer questions matter so much here that even a script is asked them."""
+        return False
+
+    def suggestions(self, option: Option, request: "Request") -> Iterable[Suggestion]:
+        """Answers to pick from, without any that is known not to work."""
+        return ()
 
     def survey(self, host: Host, machine: Machine) -> Survey:
         return Survey()

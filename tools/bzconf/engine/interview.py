@@ -1,14 +1,17 @@
 """Asks the questions that matter. Each answer is proved before the next question."""
 
+import contextlib
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Answers, Origin
-from bzconf.answers.asker import Asker
+from bzconf.answers.asker import Asker, Suggestion
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import BzconfError, Malformed
 from bzconf.engine import search
+from bzconf.engine.feature import Planner
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 
@@ -30,6 +33,8 @@ class Interview:
         order = {setting.name: index for index, setting in enumerate(request.project.settings)}
         own.sort(key=lambda option: order.get(option.when or "", -1))  # After its condition.
         self._open = [o for o in asked if not o.from_project and not o.shadowed] + own
+        conditions = {option.when for option in own}
+        self._open.sort(key=lambda o: o.is_newer and (o.turns_on or o.name) not in conditions)
 
     def run(self) -> Request:
         while self._open:
@@ -42,9 +47,11 @@ class Interview:
                 self._asker.tell(f"\n{error.summary}")
                 self._ask(option, self._request.answers[option.key].value)
                 continue
-            if self._matters(option, outlook):
-                self._ask(option, self._default(option, outlook))
-        self._asker.tell("\nProving each config...")
+            if not self._matters(option, outlook):
+                continue
+            suggestions = self._suggestions(option, outlook)
+            if len(suggestions) != 1 or not option.choices or not self._asker.is_person:
+                self._ask(option, self._default(option, outlook), suggestions)
         return self._request
 
     def _outlook(self, answers: Answers) -> Selection | None:
@@ -56,7 +63,7 @@ class Interview:
                 return None
             raise
 
-    def _ask(self, option: Option, default: Value) -> None:
+    def _ask(self, option: Option, default: Value, suggestions: Sequence[Suggestion] = ()) -> None:
         def accept(reply: str) -> None:
             answers = self._request.answers
             if reply:
@@ -67,7 +74,27 @@ class Interview:
             self._outlook(answers)
             self._request = dataclasses.replace(self._request, answers=answers)
 
-        self._asker.ask(option, default, accept)
+        self._asker.ask(option, default, accept, suggestions)
+
+    def _suggestions(self, option: Option, outlook: Selection | None) -> list[Suggestion]:
+        """Of a built-in option's few fixed choices, only those that pass their proof."""
+        if option.from_project:
+            return []
+        request = outlook.request if outlook else self._request
+        found = list(self._planner(option).suggestions(option, request))
+        for choice in option.choices:
+            answer = Answer(choice, Origin.FLAG, "your answer")
+            with contextlib.suppress(BzconfError):
+                self._outlook(self._request.answers.having(option.key, answer))
+                found.append(Suggestion(choice))
+        return found
+
+    def _planner(self, option: Option) -> Planner:
+        return next(
+            f
+            for f in self._request.features
+            if option.name in (o.name for o in f.declaration.options)
+        ).planner
 
     def _matters(self, option: Option, outlook: Selection | None) -> bool:
         request = outlook.request if outlook else self._request
@@ -75,8 +102,10 @@ class Interview:
             return False
         if option.from_project:
             return not option.when or bool(outlook and option.when in outlook.settings)
-        owner = next(f for f in request.features if option in f.declaration.options)
-        return owner.planner.asks(option, request, outlook)
+        planner = self._planner(option)
+        if option.is_newer and not (self._asker.is_person or planner.expects_answer(request)):
+            return False
+        return planner.asks(option, request, outlook)
 
     def _default(self, option: Option, outlook: Selection | None) -> Value:
         answers = self._request.answers

@@ -82,11 +82,18 @@ def _tool(selection: Selection, *, with_assertions: bool = True) -> Program:
 def _first_that_links(
     trial: Trial, selections: Iterable[Selection], programs: list[Callable[..., Program]]
 ) -> Selection:
-    """`selections` differ in their linkers. The last is the system's own, and gets the blame."""
+    """`selections` differ in their linkers. If none links, the system's own gets the blame."""
+    failures = {}
     for selection in selections:
         verdicts = trial.prove_all(selection, [program(selection) for program in programs])
         if not any(verdict.stage == "link" for verdict in verdicts):
             break
+        linker = (
+            selection.tools if programs == [_tool] and selection.tools else selection.toolchain
+        ).linker
+        failures[linker and linker.name] = selection, verdicts
+    else:
+        selection, verdicts = failures.get("bfd", (selection, verdicts))
     for program, verdict in zip(programs, verdicts, strict=True):
         if not verdict.ok:
             selection = _excused(trial, selection, program, verdict)

@@ -86,6 +86,8 @@ class Host:
         also_watch: Callable[[Completed], Iterable[str]] = lambda _: (),
         env: Mapping[str, str] | None = None,
         seconds: float = process.PROBE_SECONDS,
+        *,
+        share: bool = True,
     ) -> Completed:
         """Run a tool, unless it has already given its answer and is unchanged."""
         env = self.tool_env if env is None else env
@@ -95,7 +97,8 @@ class Host:
         self.cache.watch(argv[:1])
         result = process.run(argv, env=env, timeout=seconds)
         if result.ok:
-            self.cache.put(key, result, [argv[0], *also_watch(result)])
+            files = [word for word in argv[1:] if os.path.isabs(word) and os.path.isfile(word)]
+            self.cache.put(key, result, [argv[0], *files, *also_watch(result)], share=share)
         elif result.shortage:
             self.cache.is_repeatable = False
         return result

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bzconf
@@ -79,8 +79,16 @@ class Cache:
 
     _MOST_ENTRIES = 2000
 
-    def __init__(self, entries: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        entries: dict[str, Any] | None = None,
+        elsewhere: Callable[[str], Any] = lambda _: None,
+    ) -> None:
+        """`elsewhere` gives the entries that other workspaces have shared."""
         self._entries = entries or {}
+        self._elsewhere = elsewhere
+        self.used: set[str] = set()  # The names of the entries that this run has read,
+        self.to_share: dict[str, Any] = {}  # and those of its own that hold for any workspace.
         self.watched: dict[str, str] = {}
         self.watched_variables: set[str] = set()
         self.is_repeatable = True  # False once a tool has failed for a reason that may pass.
@@ -93,13 +101,21 @@ class Cache:
         return found
 
     def get(self, key: object) -> Any:
-        entry = self._entries.get(digest(key, length=32))
-        if entry is None or self.watch(entry["files"]) != entry["files"]:
-            return None
-        return entry["value"]
+        name = digest(key, length=32)
+        for source in (self._entries.get, self._elsewhere):
+            entry = source(name)
+            if entry and self.watch(entry["files"]) == entry["files"]:
+                self._entries[name] = entry
+                self.used.add(name)
+                return entry["value"]
+        return None
 
-    def put(self, key: object, value: object, paths: Iterable[str]) -> None:
-        self._entries[digest(key, length=32)] = {"value": value, "files": self.watch(paths)}
+    def put(self, key: object, value: object, paths: Iterable[str], *, share: bool = False) -> None:
+        """`share` says that nothing of the workspace bears on the value, but through the key."""
+        name = digest(key, length=32)
+        self._entries[name] = {"value": value, "files": self.watch(paths)}
+        if share:
+            self.to_share[name] = self._entries[name]
 
     def entries(self) -> dict[str, Any]:
         return dict(list(self._entries.items())[-self._MOST_ENTRIES :])

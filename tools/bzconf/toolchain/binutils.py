@@ -13,7 +13,7 @@ from bzconf.base.triple import Triple
 from bzconf.machine.host import Host
 from bzconf.toolchain.compiler import Compiler
 
-LINKERS = ("lld", "mold", "gold", "bfd")  # Best first.
+LINKERS = ("lld", "mold", "bfd", "gold")  # Best first. binutils has deprecated gold.
 
 
 class Linker(NamedTuple):
@@ -39,9 +39,8 @@ def find(host: Host, compiler: Compiler, env: Mapping[str, str]) -> Binutils:
     programs, libraries = (_listed(listing, kind) for kind in ("programs", "libraries"))
     beside = os.path.dirname(compiler.path)
     if compiler.cross:  # PATH's programs are this machine's, so only its own will do.
-        own = [name for name in LINKERS[:-1] if _first(host, programs, f"ld.{name}")]
-        linkers = tuple(map(Linker, [*own, "bfd"]))
-        return Binutils(linkers, library_dirs=libraries)
+        own = [name for name in LINKERS if name == "bfd" or _first(host, programs, f"ld.{name}")]
+        return Binutils(tuple(map(Linker, own)), library_dirs=libraries)
     assembler = None
     if compiler.family == "gcc" and not _first(host, programs, "as"):
         assembler = host.which("as")

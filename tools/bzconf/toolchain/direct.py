@@ -58,7 +58,7 @@ class DirectProver:
                     paths = [*program.depends_on, *_files_used(toolchain, plan)]
                     self._cache.watch(paths)
                     verdict = self._run(program._replace(files=files), plan, flags)
-                    keep(self._cache, key, verdict, paths)
+                    keep(self._cache, key, verdict, paths, share=True)
                 self._verdicts[key] = verdict
             return self._verdicts[key]
 

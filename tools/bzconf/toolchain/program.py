@@ -71,9 +71,9 @@ def check_for_shortage(result: Completed, folder: str) -> None:
         )
 
 
-def keep(cache: Cache, key: object, verdict: Verdict, paths: Iterable[str]) -> None:
+def keep(cache: Cache, key: object, verdict: Verdict, paths: Iterable[str], *, share: bool) -> None:
     """Remember a verdict, unless a tool crashed, as one does when it is short of memory."""
     if verdict.crashed:
         cache.is_repeatable = False
     else:
-        cache.put(key, verdict, paths)
+        cache.put(key, verdict, paths, share=share)

@@ -120,7 +120,7 @@ class BazelProver:
                 linkopts = [*programs[index].linkopts, *given_linkopts]
                 paths = [*common, *programs[index].depends_on]
                 paths += libraries_used(linkopts, _library_dirs(toolchain))
-                keep(cache, keys[index], verdict, paths)
+                keep(cache, keys[index], verdict, paths, share=False)
         return [verdicts[index] for index in range(len(programs))]
 
     def _prove_together(

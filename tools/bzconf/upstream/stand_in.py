@@ -9,6 +9,7 @@ from bzconf import features, upstream
 from bzconf.answers import resolve
 from bzconf.answers.answers import Answer, Answers, Origin, Preset
 from bzconf.answers.asker import Asker
+from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.option import Option
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import BzconfError, Finding, Impossible
@@ -53,11 +54,13 @@ class StandInOutcome(NamedTuple):
         yield from self.problems
 
 
-def preview(script: Script, inputs: Inputs, asker: Asker | None = None) -> StandInOutcome:
+def preview(script: Script, inputs: Inputs, asker: Dialogue | None = None) -> StandInOutcome:
     return _run(script, inputs, configure.cached_host(inputs), asker)
 
 
-def write(script: Script, inputs: Inputs, asker: Asker | None) -> tuple[StandInOutcome, list[str]]:
+def write(
+    script: Script, inputs: Inputs, asker: Dialogue | None
+) -> tuple[StandInOutcome, list[str]]:
     with configure.proving(inputs) as (host, _):
         result = _run(script, inputs, host, asker)
         stale = files.changed(inputs.workspace, result.configuration | result.memory)
@@ -76,7 +79,7 @@ def _plain_request(detector: Detector, workspace: Path) -> Request:
     return stages.make_request(chosen, answers, detector, workspace, RcFiles(), Modules())
 
 
-def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> StandInOutcome:
+def _run(script: Script, inputs: Inputs, host: Host, asker: Dialogue | None) -> StandInOutcome:
     workspace, answers_file = inputs.workspace, upstream.answers_file(script.name)
     if host.os == "windows":
         raise Impossible(
@@ -94,9 +97,14 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Asker | None) -> Sta
     def start(given: Answers) -> Draft:
         return Draft(dataclasses.replace(plain, answers=given, rc=rc), plain)
 
-    if asker:
+    def interview(dialogue: Asker) -> Answers:
+        given = answers
         for option in script.options:
-            answers = _ask(script, option, answers, start, asker, inputs)
+            given = _ask(script, option, given, start, dialogue, inputs)
+        return given
+
+    if asker:
+        answers = asker.hold(interview, script.options)
     script.write(draft := start(answers))
 
     ours = [line.as_rc_line(script.rc_file) for line in draft.lines]

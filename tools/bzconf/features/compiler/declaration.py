@@ -25,7 +25,7 @@ DECLARATION = Declaration(
             "choice",
             "The linker.",
             default_help="the workspace's own, or else the first of these that works",
-            choices=("lld", "mold", "gold", "bfd"),
+            choices=("lld", "mold", "bfd", "gold"),
             names_tool=True,
         ),
         Option(

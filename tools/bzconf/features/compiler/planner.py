@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bzconf.answers.answers import Answer, Origin
+from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Version
@@ -182,6 +183,11 @@ class CompilerPlanner(Planner):
     def asks(self, option: Option, request: Request, outlook: Selection | None) -> bool:
         native = [compiler for compiler in request.compilers.working() if not compiler.cross]
         return len(native) > 1 and not request.registered
+
+    def suggestions(self, option: Option, request: Request) -> Iterator[Suggestion]:
+        for compiler in compilers.rank(request.compilers.working()):
+            if not compilers.objection(compiler, request.machines[0].cpu.family, request):
+                yield Suggestion(compiler.path, f"{compiler.family} {compiler.version}")
 
 
 PLANNER = CompilerPlanner()

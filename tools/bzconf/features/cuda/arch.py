@@ -139,6 +139,12 @@ def _unreadable(token: str, text: str) -> Malformed:
             f"write {comma[1]}.{comma[2]}, with a dot.",
         )
     cause = f"{token[:40]!r} is not a CUDA architecture."
+    from bzconf.features.cuda.products import capability_of
+
+    for entry in re.split("[,;]", text):
+        if token in entry and (capability := capability_of(entry)):
+            cause = f"{entry.strip()[:40]!r} is a GPU's name, not a CUDA architecture."
+            return Malformed(cause, f"write its compute capability, {capability}.")
     if re.fullmatch("1?[0-9]", token):
         return Malformed(cause, f"give the minor number too, as in {token}.0.")
     return Malformed(

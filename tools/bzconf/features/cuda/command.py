@@ -17,6 +17,8 @@ _NOT_FOR_NVCC = """pedantic old-style-cast everything useless-cast cast-qual cas
     zero-as-null-pointer-constant reserved-identifier reserved-id-macro gnu-line-marker gnu
     extra-semi extra-semi-stmt sign-conversion conversion unused-macros effc++ global-constructors
     long-long overlength-strings"""
+# clang's own CUDA header includes these. CUDA 13 has dropped one, and the other is cuRAND's.
+EDITOR_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
 _ALSO_FOR_LINK = ("-dlto", "-G", "--device-debug")
 
 
@@ -77,6 +79,24 @@ class CudaCommand:
             *(f"--cuda-gpu-arch=sm_{arch}" for arch in self.archs.sass),
             "--no-cuda-include-ptx=all",
             *(f"--cuda-include-ptx=sm_{arch}" for arch in self.archs.ptx),
+        ]
+
+    def editor_flags(self, stand_ins: str) -> list[str]:
+        """For a clangd that may be older than the toolkit. `stand_ins` has EDITOR_HEADERS."""
+        toolkit = self.toolkit
+        return [
+            *(
+                "clang++",
+                "-x",
+                "cuda",
+                f"--cuda-path={toolkit.clang_root}",
+                "--cuda-host-only",
+                "-std=c++17",
+            ),
+            *([f"--target={self.host.triple.multiarch}"] if self.host.cross else []),
+            *("--no-cuda-version-check", "-Wno-unknown-cuda-version", "-idirafter", stand_ins),
+            *(["-D_NV_RSQRT_SPECIFIER="] if toolkit.version >= (13, 1) else []),
+            *(flag for flag in self.copts if flag.startswith(("-D", "-U"))),
         ]
 
     def _relocatable_flags(self) -> list[str]:

@@ -1,16 +1,22 @@
 """The rc flags and machine packages that CUDA builds need."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
+from bzconf.base.paths import EDITOR_FLAGS
 from bzconf.dependencies.dependency import Dependency
 from bzconf.engine.records import Line
 from bzconf.engine.request import Request
 from bzconf.features.cuda import libraries, rules_cuda
 from bzconf.features.cuda.arch import Archs
-from bzconf.features.cuda.command import CudaCommand
+from bzconf.features.cuda.command import EDITOR_HEADERS, CudaCommand
 from bzconf.features.cuda.declaration import LIBRARIES, MIN_SM
 from bzconf.state.machine_package import MachinePackage
 from bzconf.workspace import settings
+
+_EDITOR_HEADERS = MachinePackage(
+    "Empty headers, without which clangd cannot read CUDA", texts=dict.fromkeys(EDITOR_HEADERS, "")
+)
 
 
 def switch_flags(compiler: str | None, request: Request) -> tuple[str, ...]:
@@ -67,7 +73,7 @@ def packages(
     commands: Sequence[CudaCommand], found: Mapping[str, Dependency], request: Request
 ) -> Iterator[MachinePackage]:
     toolkit = commands[0].toolkit
-    yield _scripts(commands)
+    yield from (_scripts(commands), _EDITOR_HEADERS)
     for library in (libraries.runtime(toolkit), *found.values()):
         yield library.package
     if rules_cuda.find(request) and (tree := rules_cuda.conventional_tree(toolkit)):
@@ -76,4 +82,6 @@ def packages(
 
 def _scripts(commands: Sequence[CudaCommand]) -> MachinePackage:
     title = "The CUDA commands that were proved: a script for each pair of compilers"
-    return MachinePackage(title, scripts={command.pair: command.script for command in commands})
+    scripts = {command.pair: command.script for command in commands}
+    for_editors = json.dumps(commands[0].editor_flags(_EDITOR_HEADERS.folder))
+    return MachinePackage(title, scripts=scripts, texts={EDITOR_FLAGS: for_editors})

@@ -1,9 +1,12 @@
 """Whether to build CUDA code, and the toolkits to try."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bzconf.answers import switches
+from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option
 from bzconf.answers.switches import Intent
 from bzconf.base.errors import Impossible
@@ -64,6 +67,14 @@ class CudaPlanner(Planner):
         if option.name == "cuda-compiler":
             return any(c.family == "clang" and not c.cross for c in request.compilers.working())
         return option.name != "cuda-path" or len(found) > 1
+
+    def suggestions(self, option: Option, request: Request) -> Iterator[Suggestion]:
+        if option.name != "cuda-path":
+            return
+        open_request = replace(request, answers=request.answers.without("cuda-path"))
+        with contextlib.suppress(Impossible):
+            for toolkit, _ in ranking.targets(Trial(open_request, wants_configs=False)):
+                yield Suggestion(toolkit.root, f"CUDA {toolkit.version}")
 
     def survey(self, host: Host, machine: Machine) -> Survey:
         everything, gpus = toolkits.everything(host), gpus_of(machine)

@@ -15,6 +15,8 @@ _GENERIC = {
     "gfx11-generic": "gfx11[05].",
     "gfx12-generic": "gfx120.",
 }
+_PRODUCTS = {"mi50": "gfx906", "mi100": "gfx908", "mi210": "gfx90a", "mi250": "gfx90a"}
+_PRODUCTS |= {"mi300": "gfx942", "mi325": "gfx942", "mi350": "gfx950", "mi355": "gfx950"}
 
 
 def parse(text: str) -> list[str]:
@@ -22,6 +24,8 @@ def parse(text: str) -> list[str]:
     found = []
     for typed in re.findall(r"[^,;\s\"'\[\]]+", text.lower().replace("--offload-arch=", "")):
         word = f"gfx{typed}" if typed[0].isdigit() else typed
+        if product := _PRODUCTS.get(word.rstrip("ax")):
+            raise Malformed(f"{word!r} is a GPU's name.", f"write its architecture, {product}.")
         if word != "native" and not _ARCH.fullmatch(word):
             raise Malformed(
                 f"{word[:40]!r} is not an AMD GPU architecture.",

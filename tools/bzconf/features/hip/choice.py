@@ -49,8 +49,7 @@ class HipChoice(Choice):
                 if self.enabled:
                     raise
                 continue
-            scripts = {"compile": proof.script(target, selection.compiler)}
-            script = MachinePackage("The HIP command that was proved", scripts=scripts)
+            script = proof.package(target, selection.compiler)
             runtime = proof.runtime(selection, target.rocm)
             return replace(self, targets=[target], runtime=runtime, script=script)
         return replace(self, runtime=None, script=None)

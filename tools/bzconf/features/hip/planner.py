@@ -1,8 +1,9 @@
 """Whether to build HIP code, and the installs of ROCm to try."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bzconf.answers import switches
+from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option
 from bzconf.answers.switches import Intent
 from bzconf.base.errors import Impossible
@@ -52,6 +53,14 @@ class HipPlanner(Planner):
         if not (outlook.choices["hip"].settings(outlook) if outlook else is_on):
             return False
         return option.name != "hip-path" or len(installs.roots(request.host)) > 1
+
+    def expects_answer(self, request: Request) -> bool:
+        return _is_expected(request) or switches.intent(request.answers, "hip") == Intent.REQUIRED
+
+    def suggestions(self, option: Option, request: Request) -> Iterator[Suggestion]:
+        for rocm in installs.everything(request.host) if option.name == "hip-path" else ():
+            if isinstance(rocm, Rocm):
+                yield Suggestion(rocm.root, f"HIP {rocm.version}")
 
     def survey(self, host: Host, machine: Machine) -> Survey:
         everything, gpus = installs.everything(host), hardware.gpus_of(machine)

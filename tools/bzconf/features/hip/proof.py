@@ -1,8 +1,10 @@
 """The script that compiles a HIP source, and its proof: a real device compile and link."""
 
+import json
 import os
 
 from bzconf.base.errors import Impossible
+from bzconf.base.paths import EDITOR_FLAGS
 from bzconf.base.render import render
 from bzconf.dependencies import from_flags, linking
 from bzconf.dependencies.dependency import Dependency
@@ -11,6 +13,7 @@ from bzconf.engine.trial import Trial
 from bzconf.features.flags.planner import expect_standard
 from bzconf.features.hip.installs import Rocm
 from bzconf.features.hip.ranking import Target
+from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain import guest_clang, sources
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.program import Program
@@ -22,10 +25,25 @@ int main() { bzconf_fill<<<1, 1>>>(nullptr); return hipDeviceSynchronize(); }
 """
 
 
-def script(target: Target, host: Compiler) -> str:
-    """It runs ROCm's clang itself. hipcc would add flags by the environment, and by the GPUs."""
+def package(target: Target, host: Compiler) -> MachinePackage:
+    for_editors = [
+        "clang++",
+        "-x",
+        "hip",
+        "--cuda-host-only",
+        "-nogpulib",
+        *_flags(target, host)[:2],
+    ]
+    return MachinePackage(
+        "The HIP command that was proved",
+        scripts={"compile": _script(target, host)},
+        texts={EDITOR_FLAGS: json.dumps(for_editors)},
+    )
+
+
+def _flags(target: Target, host: Compiler) -> list[str]:
     rocm = target.rocm
-    flags = [
+    return [
         f"--rocm-path={rocm.root}",
         f"--hip-version={rocm.version}",
         f"--hip-device-lib-path={rocm.bitcode}",
@@ -33,6 +51,11 @@ def script(target: Target, host: Compiler) -> str:
         *guest_clang.flags(host, rocm.clang),
         f"-DBZCONF_HIP_{rocm.clang.digest}",  # It makes a replaced compiler cause a rebuild.
     ]
+
+
+def _script(target: Target, host: Compiler) -> str:
+    """It runs ROCm's clang itself. hipcc would add flags by the environment, and by the GPUs."""
+    rocm, flags = target.rocm, _flags(target, host)
     path = f"{os.path.dirname(rocm.clang.path)}:/usr/local/bin:/usr/bin:/bin"  # It seeks lld there.
     return render(
         "features/hip/templates/compile.sh", clang=rocm.clang.path, flags=flags, path=path
@@ -62,7 +85,7 @@ def runtime(selection: Selection, rocm: Rocm) -> Dependency:
 def program(selection: Selection, target: Target) -> Program:
     files = sources.quiet("main.hip", expect_standard(selection.request.project.cxx) + _SOURCE)
     tools = (*target.rocm.clang.files, target.rocm.bitcode)
-    own = Program(files, script=script(target, selection.compiler), depends_on=tools)
+    own = Program(files, script=_script(target, selection.compiler), depends_on=tools)
     return runtime(selection, target.rocm).added_to(own)
 
 

@@ -1,0 +1,1 @@
+"""`compile_commands.json`, for clangd and other tools that read C++."""

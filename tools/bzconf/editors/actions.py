@@ -1,0 +1,86 @@
+"""The compiles in Bazel's action graph, with the generated files that they read."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bzconf.base.errors import Impossible
+from bzconf.bazel.invoke import Invocation, invoke
+
+# Generated headers and sources, and nothing that needs a compiler.
+_PREREQUISITES = "--output_groups=compilation_prerequisites_INTERNAL_"
+_NOT_OURS = ("//.bzconf/", "@//.bzconf/", "@@//.bzconf/")
+
+
+class Compile(NamedTuple):
+    mnemonic: str
+    owner: str
+    arguments: Sequence[str]
+    is_for_tool: bool
+
+
+class Graph(NamedTuple):
+    compiles: list[Compile]
+    exec_root: Path
+    is_whole: bool  # False if a target could not be analysed, or a file not generated.
+
+
+def read(bazel: str, cwd: Path, targets: Sequence[str], flags: Sequence[str]) -> Graph:
+    """No flag is added that shapes a configuration, so Bazel keeps its analysis."""
+    wanted = "set()"
+    for target in targets:
+        sign = "-" if target.startswith("-") else "+"
+        wanted += f' {sign} "{target.removeprefix("-")}"'
+    with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
+        answer, owners = Path(folder, "answer"), Path(folder, "owners")
+        query = f'mnemonic("(Cpp|Cuda|Hip)Compile", deps({wanted}))'
+        argv = [bazel, "aquery", "--keep_going", "--output=jsonproto", "--noinclude_artifacts"]
+        with answer.open("wb") as file:  # It can be hundreds of megabytes.
+            code = subprocess.run(
+                [*argv, *flags, "--", query],
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                check=False,
+            ).returncode
+        compiles = _compiles(json.loads(answer.read_bytes() or "{}"))
+        if not compiles:
+            what = "failed on" if code else "has nothing to compile for"
+            raise Impossible(
+                f"Bazel {what} {' '.join(targets)}.",
+                "correct what it reports above."
+                if code
+                else "name C++ targets that are not skipped.",
+            )
+        labels = dict.fromkeys(one.owner for one in compiles if not one.is_for_tool)
+        owners.write_text("".join(f"{label}\n" for label in labels), encoding="utf-8")
+        arguments = [
+            *flags,
+            "--keep_going",
+            _PREREQUISITES,
+            "--show_result=0",
+            f"--target_pattern_file={owners}",
+        ]
+        built = invoke(Invocation(bazel, "build", arguments, cwd, keep_stdout_clean=True))
+    if built.interrupted:
+        raise KeyboardInterrupt
+    if not built.events.exec_root:
+        raise Impossible("Bazel could not generate the headers.", "correct what it reports above.")
+    return Graph(compiles, Path(built.events.exec_root), not code and not built.exit_code)
+
+
+def _compiles(graph: dict[str, Any]) -> list[Compile]:
+    """Those for tools come last."""
+    labels = {target["id"]: target["label"] for target in graph.get("targets", [])}
+    for_tools = {one["id"] for one in graph.get("configuration", []) if one.get("isTool")}
+    found = [
+        Compile(
+            a["mnemonic"], labels[a["targetId"]], a["arguments"], a["configurationId"] in for_tools
+        )
+        for a in graph.get("actions", [])
+        if not labels[a["targetId"]].startswith(_NOT_OURS)
+    ]
+    return sorted(found, key=lambda one: one.is_for_tool)
