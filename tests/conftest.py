@@ -47,6 +47,7 @@ def with_bazel(tmp_path_factory):
             workspaces[key] = Workspace(folder, bazel(int(flavour[0])), name)
         workspace = workspaces[key]
         workspace.reset()
+        workspace.env["XDG_CACHE_HOME"] = str(workspace.folder / "cache")  # So do its proofs.
         if flavour in ("6", "7-workspace"):
             workspace.without_bzlmod()
         return workspace

@@ -1,4 +1,4 @@
-"""Runs each `sh` block of the manual. A `yaml` block that starts with `# NAME` is that file."""
+"""Runs each `sh` block of the manual. A block whose first line names a file is that file."""
 
 import re
 import shlex
@@ -9,8 +9,8 @@ import pytest
 from devenv.workspace import BZCONF, CHECKOUT
 from machines import describe
 
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(sh|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(sh|yaml|cpp|starlark)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # These set up tools, or run this very test. test_install.py covers the first two.
 SET_UP = re.compile(r"^(\./configure\.py$|pip install|tools/)")
 
@@ -20,15 +20,18 @@ SET_UP = re.compile(r"^(\./configure\.py$|pip install|tools/)")
 )
 def test_the_commands_of_a_page_work(bws, cuda_13, page):
     bws.script("bzconf", f'exec {shlex.join(BZCONF)} "$@"')
-    bws.add_examples()
-    shutil.copy(CHECKOUT / "bzconf.yaml", bws.root)
     bws.env |= {"CUDA_HOME": str(cuda_13), "BZCONF_CC": "gcc"}
-    bws.bzconf("generate")
-    for name, cpu in (("old-node", "ivybridge"), ("arm-node", "a72")):
-        shutil.copy(describe(bws, cpu), bws.root / f"{name}.cpuinfo")
+    if page.name == "tutorial.md":  # It starts in an empty folder.
+        (bws.root / "MODULE.bazel").unlink()
+    else:
+        bws.add_examples()
+        shutil.copy(CHECKOUT / "bzconf.yaml", bws.root)
+        bws.bzconf("generate")
+        for name, cpu in (("old-node", "ivybridge"), ("arm-node", "a72")):
+            shutil.copy(describe(bws, cpu), bws.root / f"{name}.cpuinfo")
     for language, text in BLOCK.findall(page.read_text()):
-        if language == "yaml" and (name := re.match(r"# (\S+)\n", text)):
-            bws.write({name[1]: text})
+        if language != "sh" and (name := re.match(r"(?:#|//) ([\w.]+)(, at its end)?\n", text)):
+            bws.append(name[1], text) if name[2] else bws.write({name[1]: text})
         for line in text.splitlines() if language == "sh" else ():
             if SET_UP.match(command := line.partition("  #")[0].strip()):
                 assert command.startswith("pip") or (CHECKOUT / command.split()[0]).exists()
@@ -38,5 +41,10 @@ def test_the_commands_of_a_page_work(bws, cuda_13, page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
+            anchor
+        )

@@ -83,7 +83,7 @@ def test_another_cpu_is_noticed(counted, monkeypatch):
 def test_another_bzconf_trusts_no_cache(counted):
     copy = shutil.copytree(CHECKOUT / "tools/bzconf", counted.folder / "other/bzconf")
     (copy / "__init__.py").write_text('__version__ = "9.0"\n')
-    counted.bzconf(PYTHONPATH=str(copy.parent))
+    counted.bzconf(PYTHONPATH=f"{copy.parent}:{counted.env['PYTHONPATH']}")
     assert (counted.folder / "started").exists()
 
 

@@ -93,7 +93,9 @@ def test_a_flag_on_a_configured_workspace_changes_that_value_and_ends(asking):
     asking.bzconf("--store=disk")
     screen = Screen(asking, "--cpu=baseline")
     assert screen.finish() == 0 and "]:" not in screen.text
-    assert asking.read(".bzconf/answers.yaml").endswith("cpu: baseline\n  cuda: 'false'\noptions:\n  store: disk\n")
+    assert asking.read(".bzconf/answers.yaml").endswith(
+        "cpu: baseline\n  cuda: 'false'\noptions:\n  store: disk\n"
+    )
 
 
 @pytest.mark.parametrize("term", ["xterm", "dumb"])

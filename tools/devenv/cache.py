@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bzconf-dev"
+NO_DOWNLOADS = "DEVENV_NO_DOWNLOADS"  # Set for the quick tests.
 
 
 def run(*command: object, cwd: Path | None = None) -> str:
@@ -23,6 +24,8 @@ def run(*command: object, cwd: Path | None = None) -> str:
 
 def once(name: str, recipe: object, fill: Callable[[Path], None]) -> Path:
     """Return the folder `name`, calling `fill` unless it was filled from this same recipe."""
+    if os.environ.get(NO_DOWNLOADS):
+        raise RuntimeError(f"a quick test may not need {name}; take its `quick` mark away")
     folder, stamp = ROOT / name, ROOT / f"{name}.done"
     ROOT.mkdir(parents=True, exist_ok=True)
     with (ROOT / f"{name}.lock").open("w") as lock:

@@ -1,14 +1,16 @@
 """`tools/test`."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from devenv import packages
 from devenv.bazel import VERSIONS, bazel
-from devenv.cache import ROOT
+from devenv.cache import NO_DOWNLOADS, ROOT
 from devenv.workspace import CHECKOUT
 
+_PYTHON = (sys.executable, "-m")
 _SCRIPTS = [f"tools/{name}" for name in ("bench", "demo", "demo-remote", "regenerate", "test")]
 
 
@@ -26,30 +28,32 @@ def set_up() -> None:
         bazel(major)
 
 
-def main() -> int:
-    set_up()
-    python = (sys.executable, "-m")
-    buildifier = packages.conda("buildifier") / "bin/buildifier"
-    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party")
-    steps = [
-        (*python, "ruff", "check", "--no-cache", ".", *_SCRIPTS),
-        (
-            *python,
-            "ruff",
-            "format",
-            "--no-cache",
-            "--check",
-            "configure.py",
-            "tests",
-            "tools",
-            *_SCRIPTS,
-        ),
-        (*python, "mypy", f"--cache-dir={ROOT / 'mypy'}"),
-        (str(buildifier), "-mode=check", "-lint=warn", "-r", *starlark),
-        (*python, "pytest", "--numprocesses=2", "--dist=worksteal", "--quiet"),
+def _python_checks() -> list[tuple[str, ...]]:
+    formatted = ("configure.py", "tests", "tools", *_SCRIPTS)
+    return [
+        (*_PYTHON, "ruff", "check", "--no-cache", ".", *_SCRIPTS),
+        (*_PYTHON, "ruff", "format", "--no-cache", "--check", *formatted),
+        (*_PYTHON, "mypy", f"--cache-dir={ROOT / 'mypy'}"),
     ]
-    if sys.argv[1:]:
-        steps = [(*python, "pytest", *sys.argv[1:])]
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    pytest = (*_PYTHON, "pytest", "--numprocesses=2", "--dist=worksteal", "--quiet")
+    if arguments[:1] == ["--quick"]:
+        os.environ[NO_DOWNLOADS] = "1"
+        return _run([*_python_checks(), (*pytest, "-m", "quick", *arguments[1:])])
+    set_up()
+    if arguments:
+        return _run([(*_PYTHON, "pytest", *arguments)])
+    buildifier = str(packages.conda("buildifier") / "bin/buildifier")
+    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party")
+    return _run(
+        [*_python_checks(), (buildifier, "-mode=check", "-lint=warn", "-r", *starlark), pytest]
+    )
+
+
+def _run(steps: list[tuple[str, ...]]) -> int:
     for step in steps:
         if code := subprocess.run(step, cwd=CHECKOUT, check=False).returncode:
             return code

@@ -40,7 +40,10 @@ def build_word(flag: str) -> str:
 def _environment() -> "jinja2.Environment":
     import jinja2
 
+    from bzconf.base.compiled_templates import CompiledTemplates
+
     environment = jinja2.Environment(
+        bytecode_cache=CompiledTemplates(),
         loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,

@@ -18,16 +18,17 @@ class CompilerFinder:
         self.env = dict(host.tool_env)
         self._host = host
         self._defaults = search.defaults(host)
+        self._candidates = process.once(lambda *folders: search.candidates(host, folders))
         self._identify_once = process.once(self._identify_anew)
 
     def start(self) -> None:
         """Ask the compilers now, so that they answer while the caller does something else."""
-        for path in search.candidates(self._host):
+        for path in self._candidates():
             process.start(self.at, path)
 
     def everything(self, more_folders: Iterable[Path] = ()) -> list[Compiler | Unusable]:
         """All that looks like a compiler, in order of discovery, PATH's default first."""
-        return process.parallel(self.at, search.candidates(self._host, more_folders))
+        return process.parallel(self.at, self._candidates(*more_folders))
 
     def working(self, more_folders: Iterable[Path] = ()) -> list[Compiler]:
         return [found for found in self.everything(more_folders) if isinstance(found, Compiler)]

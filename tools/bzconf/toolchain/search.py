@@ -43,12 +43,17 @@ def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
         *(folder for pattern in _FOLDERS for folder in host.glob(pattern)),
     ]
     host.cache.watch(folders)
-    for folder in folders if host.os != "windows" else ():
+    # `/bin` is often a link to `/usr/bin`, which is long.
+    different = {os.path.realpath(folder): folder for folder in reversed(folders)}.values()
+    for folder in (
+        [f for f in dict.fromkeys(folders) if f in different] if host.os != "windows" else ()
+    ):
         paths += _drivers_in(folder)
     distinct: dict[str, str] = {}
-    for path in paths:
-        if os.access(path, os.X_OK) and not is_launcher(path):
-            distinct.setdefault(_identity(path), _settle(path))
+    for path in dict.fromkeys(paths):
+        identity = _identity(path)
+        if identity not in distinct and os.access(path, os.X_OK) and not is_launcher(path):
+            distinct[identity] = _settle(path)
     return list(distinct.values())
 
 

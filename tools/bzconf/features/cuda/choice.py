@@ -14,6 +14,7 @@ from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
+from bzconf.engine import toolchain_proof
 from bzconf.engine.feature import Choice, Needs, Offer
 from bzconf.engine.records import Config, Decision, Line, Row
 from bzconf.engine.request import Request
@@ -95,8 +96,7 @@ class CudaChoice(Choice):
         target = cross.for_family(target, selection.compiler.triple.family)
         compiler = _compiler(trial.request)
         if trial.wants_configs:
-            others = proof.commands(selection, target, "nvcc" if compiler == "clang" else "clang")
-            trial.start(selection, [proof.program(selection, other) for other in others[:1]])
+            _start_other_pairs(trial, selection, target)
         command = proof.prove(trial, selection, target, compiler)
         found = libraries.prove(trial, selection, target.toolkit)
         for loser in (*rest, *self.runners_up):
@@ -291,6 +291,18 @@ class CudaChoice(Choice):
             values["cuda-archs"] = (str(archs), "")
             values["cuda-compiler"] = (_compiler(selection.request), "")
         return values
+
+
+def _start_other_pairs(trial: Trial, selection: Selection, target: Target) -> None:
+    """They are the longest proofs of the configs, so they begin ahead of their turn."""
+    hosts = [selection]
+    for other in selection.other_compilers[:1]:
+        toolchain = toolchain_proof.draft_toolchain(trial.request, other)
+        hosts.append(replace(selection, toolchain=toolchain, default=selection))
+    for host in hosts:
+        for compiler in _CONFIGS:
+            for command in proof.commands(host, target, compiler)[:1]:
+                trial.start(host, [proof.program(host, command)])
 
 
 def _compiler(request: Request) -> str:

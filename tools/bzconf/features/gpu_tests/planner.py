@@ -55,8 +55,9 @@ class GpuTestsChoice(Choice):
         request = selection.request
         if not (skipped := skipped_tags(selection)):
             return
-        ours = [line for choice in selection.before(self) for line in choice.lines(selection)]
-        written = request.flags_with(ours).written
+        # Of bzconf's own lines, only an option's can hold a filter or turn a config on.
+        choices = selection.before(self) if request.project.own_options else []
+        written = request.flags_with([x for c in choices for x in c.lines(selection)]).written
         configs = [flag.line.config for flag in written if flag.name == _FLAG]
         for config in dict.fromkeys([None, *configs]):
             flags = expand(written, "test", request.host.os, [config] if config else [])
