@@ -94,7 +94,7 @@ def test_the_first_install_that_has_the_version_and_works_is_taken(project):
         installs.cmake_package(installs.library(prefix, "two"), "two", version)
     for name in ("one", "two"):
         (broken / f"include/{name}.h").write_text("#error damaged\n")
-    plan = ws.plan(CMAKE_PREFIX_PATH=f"{old}:{broken}", CONDA_PREFIX=str(conda))
+    plan = ws.plan(CMAKE_PREFIX_PATH=f"../home/old:{broken}", CONDA_PREFIX=str(conda))
     assert where(plan, "one") == where(plan, "two") == f"{conda}/lib"
     said = " ".join(ws.bzconf("explain", "one").stdout.split())
     assert "is not >=2" in said and "#error damaged" in said
@@ -183,6 +183,9 @@ def test_the_python_is_the_active_environments_and_never_bzconfs_own(project):
     assert found["program"].startswith(str(theirs))
     links = {path.readlink() for path in (ws.root / ".bzconf").glob("*/include0")}
     assert {str(link) for link in links} == {found["include_dir"]}  # The check has the same.
+    assert python("--with", f"python={theirs}")["program"].startswith(str(theirs))
+    assert "is not in" in ws.bzconf("--python", "/usr/bin/python3", code=2).stderr
+    ws.bzconf("--unset", "with")
     assert "fails as a Python" in ws.bzconf("--python", "/bin/true", code=1).stderr
 
 

@@ -59,7 +59,7 @@ def _arguments(search: Search, ours: dict[str, Any]) -> list[str]:
     compiler = search.compiler
     settings = {f"BZCONF_{name}": value for name, value in ours.items()}
     settings["BZCONF_ONLY_IN"] = search.prefixes() if search.prefix else []
-    settings["CMAKE_PREFIX_PATH"] = [*search.prefixes(), *search.host.folders("CMAKE_PREFIX_PATH")]
+    settings["CMAKE_PREFIX_PATH"] = [*search.prefixes(), *search.folders("CMAKE_PREFIX_PATH")]
     if not compiler.registered:  # That one may work only inside a Bazel build.
         settings |= {f"CMAKE_{language}_COMPILER": compiler.path for language in ("C", "CXX")}
     if compiler.cross:

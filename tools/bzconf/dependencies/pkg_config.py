@@ -26,7 +26,7 @@ def find(search: Search, package: str, first_folders: Sequence[str] = ()) -> Fou
         *first_folders,
         *(str(f) for prefix in search.prefixes() for f in _below(search, prefix)),
     ]
-    stated = list(map(str, host.folders("PKG_CONFIG_PATH")))
+    stated = list(map(str, search.folders("PKG_CONFIG_PATH")))
     everywhere = [*ours, *stated] if search.prefix else [*stated, *ours]
     everywhere += _system_folders(search, tool, is_for_target=bool(own_tool))
     everywhere = list(dict.fromkeys(everywhere))
@@ -47,7 +47,7 @@ def _below(search: Search, prefix: Path) -> list[Path]:
 
 def _system_folders(search: Search, tool: str, *, is_for_target: bool) -> list[str]:
     if search.host.variable("PKG_CONFIG_LIBDIR") is not None:
-        return list(map(str, search.host.folders("PKG_CONFIG_LIBDIR")))
+        return list(map(str, search.folders("PKG_CONFIG_LIBDIR")))
     if search.compiler.cross and not is_for_target:
         triple = search.compiler.triple.multiarch
         return [f"/usr/{part}/pkgconfig" for part in (f"lib/{triple}", f"{triple}/lib", "share")]

@@ -24,8 +24,8 @@ _SECONDS = 300  # A framework's first import from a network disk can take minute
 
 def choose(host: Host, stated: str) -> str | NotFound:
     """The stated Python, or else the active environment's, or else PATH's."""
-    if os.path.isdir(stated):
-        stated = os.path.join(stated, "bin/python")
+    if os.path.isabs(stated) and os.path.isdir(stated):
+        stated = os.path.join(stated, "bin/python3")
     if stated:
         host.cache.watch([stated])
         path = stated if os.path.dirname(stated) else host.which(stated)

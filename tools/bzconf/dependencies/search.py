@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from bzconf.answers.option import absolute
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.machine.host import Host
 from bzconf.toolchain.compiler import Compiler
@@ -27,11 +28,18 @@ class Search:
     def compiler(self) -> Compiler:
         return self.toolchain.compiler
 
+    def folders(self, variable: str) -> list[Path]:
+        """Those that a search path lists. A relative one starts at the workspace."""
+        entries = filter(None, (self.host.variable(variable) or "").split(os.pathsep))
+        found = [Path(absolute(entry, self.workspace)) for entry in dict.fromkeys(entries)]
+        self.host.cache.watch(found)
+        return found
+
     def prefixes(self, *variables: str) -> list[Path]:
         """Where to look ahead of the system. `variables` may each name one more."""
         if self.prefix:
             return [install_root(self.prefix)]
-        found = self.host.folders("CMAKE_PREFIX_PATH")
+        found = self.folders("CMAKE_PREFIX_PATH")
         if not self.compiler.cross:  # What is active here is for this machine.
             named = [Path(value) for name in variables if (value := self.host.variable(name))]
             found = [*named, *found, *self.host.folders("VIRTUAL_ENV"), *self.host.conda_prefixes()]

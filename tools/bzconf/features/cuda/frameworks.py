@@ -18,7 +18,7 @@ def check(toolkit: Toolkit, request: Request) -> None:
     for need in filter(None, map(project.need, FRAMEWORKS)):
         if searching.turned_off(request, need.name) or (need.when in own and need.when not in on):
             continue
-        said = python.ask(request.host, request.answers.text("python"), need.identifier)
+        said = python.ask(request.host, searching.stated_python(request), need.identifier)
         theirs = Version.find(said.get("cuda") or "") if isinstance(said, dict) else None
         if theirs and theirs.major != toolkit.version.major:
             raise Impossible(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bzconf.answers import wishes
 from bzconf.answers.answers import Answer
+from bzconf.base.errors import Malformed
 from bzconf.dependencies.resolve import Result, Wanted, resolve
 from bzconf.dependencies.search import Search
 from bzconf.engine.request import Request
@@ -27,8 +28,23 @@ def search_for(selection: Selection, name: str | None) -> Search:
         request.workspace,
         Path(stated) if isinstance(stated, str) else None,
         tuple(prefix for c in selection.choices.values() for prefix in c.offer().prefixes),
-        request.answers.text("python"),
+        stated_python(request),
     )
+
+
+def stated_python(request: Request) -> str:
+    """The value of `--python`, or of `--with python=`, which means the same."""
+    need, program = request.project.need("python"), request.answers.text("python")
+    prefix = wish(request, need.name) if need else None
+    if not prefix or not isinstance(prefix.value, str):
+        return program
+    if program and not Path(program).is_relative_to(prefix.value):
+        raise Malformed(
+            f"the Python {program}{request.answers.source_note('python')} is not in "
+            f"{prefix.value} (from {prefix.source}).",
+            "pass --python auto, or --with python=auto.",
+        )
+    return program or prefix.value
 
 
 def turned_off(request: Request, name: str) -> Result | None:
