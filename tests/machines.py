@@ -16,14 +16,39 @@ X86 = {
     "skylake": f"{_HASWELL} adx rdseed avx512f avx512cd avx512bw avx512dq avx512vl",
 }
 _A72 = "fp asimd evtstrm aes pmull sha1 sha2 crc32 cpuid"
-ARM = {"a72": _A72, "v1": f"{_A72} atomics asimdhp asimdrdm dcpop asimddp sve i8mm bf16"}
+_N1 = f"{_A72} atomics fphp asimdhp asimdrdm lrcpc dcpop asimddp"
+_V8_4 = f"{_N1} jscvt fcma asimdfhm dit uscat ilrcpc flagm dcpodp"
+ARM = {
+    "a72": _A72,
+    "v1": f"{_A72} atomics asimdhp asimdrdm dcpop asimddp sve i8mm bf16",
+    "n1": _N1,
+    "a64fx": "fp asimd sha1 sha2 crc32 atomics fphp asimdhp asimdrdm fcma dcpop sve",
+    "graviton3": f"{_V8_4} sve i8mm bf16",
+    "graviton4": f"{_V8_4} sb flagm2 frint sve sve2 i8mm bf16",
+    "sve2-alone": f"{_V8_4} sb flagm2 frint sve2 i8mm bf16",
+}
+_ARM_PARTS = {"n1": "0xd0c", "graviton3": "0xd40", "graviton4": "0xd4f"}
+RISCV = {
+    "rv64gc": "rv64imafdc",
+    "rv64gcv": "rv64imafdcv_zicsr_zifencei_zba_zbb_zbs_zve64d_sstc",
+    "draft-v": "rv64imafdcvsu",
+    "no-floats": "rv64imac",
+}
+
+
+def _core(name):
+    if name in RISCV:
+        return f"isa\t\t: {RISCV[name]}\n"
+    if name in ARM:
+        part = _ARM_PARTS.get(name, "0xfff")
+        return f"Features\t: {ARM[name]}\nCPU implementer\t: 0x41\nCPU part\t: {part}\n"
+    return f"flags\t\t: {X86[name]}\n"
 
 
 def cpuinfo(*cores):
     """A /proc/cpuinfo with one processor for each name."""
     return "".join(
-        f"processor\t: {index}\nmodel name\t: Test {name}\n"
-        + (f"Features\t: {ARM[name]}\n\n" if name in ARM else f"flags\t\t: {X86[name]}\n\n")
+        f"processor\t: {index}\nmodel name\t: Test {name}\n{_core(name)}\n"
         for index, name in enumerate(cores)
     )
 

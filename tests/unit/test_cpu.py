@@ -37,7 +37,14 @@ machdep.cpu.extfeatures: EM64T LAHF LZCNT
         ),
         (f"Architecture: x86_64\n  Flags:   {X86['ivybridge']}\n", "x86_64", "avx", "sse4_2 avx"),
         (cpuinfo("a72"), "aarch64", "baseline", "neon"),
-        (cpuinfo("v1"), "aarch64", "baseline", "neon sve"),
+        (cpuinfo("v1"), "aarch64", "armv8.2-a", "neon dotprod fp16 bf16 i8mm sve"),
+        (cpuinfo("graviton3", "n1"), "aarch64", "armv8.2-a", "neon dotprod fp16"),
+        (cpuinfo("graviton4"), "aarch64", "armv9-a", "neon dotprod fp16 bf16 i8mm sve sve2"),
+        (cpuinfo("sve2-alone"), "aarch64", "armv8.4-a", "neon dotprod fp16 bf16 i8mm"),
+        (cpuinfo("rv64gcv"), "riscv64", "baseline", "rvv"),
+        (cpuinfo("rv64gcv", "rv64gc"), "riscv64", "baseline", ""),
+        (cpuinfo("draft-v"), "riscv64", "baseline", ""),
+        ("isa : rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_v1p0_zicsr2p0\n", "riscv64", "baseline", "rvv"),
         ("processor : 0\ncpu : POWER9, altivec supported\n", "ppc64le", "baseline", ""),
         (APPLE_SILICON, "aarch64", "baseline", "neon"),
         (INTEL_MAC, "x86_64", "avx2", "sse4_2 avx avx2 fma"),
@@ -64,10 +71,12 @@ def test_no_feature_is_usable_that_a_core_lacks_or_that_needs_a_masked_one(cores
 
 @given(
     st.lists(
-        st.sampled_from(["flags", "cpu", "Features", ":", "\n", " ", "POWER", "9", "avx"])
+        st.sampled_from(
+            ["flags", "cpu", "Features", ":", "\n", " ", "POWER", "9", "avx", "isa:rv64"]
+        )
         | st.text()
     )
 )
 def test_any_text_describes_a_known_family_or_nothing(pieces):
     found = cpu.parse("".join(pieces))
-    assert found is None or found.family in ("x86_64", "aarch64", "ppc64le")
+    assert found is None or found.family in ("x86_64", "aarch64", "ppc64le", "riscv64")

@@ -1,6 +1,6 @@
 """CPU families, features and portable levels. Features have the names that Linux gives them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 # Linux's names for what macOS, Windows and archspec call otherwise.
@@ -97,8 +97,10 @@ class ArmFeature(NamedTuple):
     gcc: int
     clang: int
     macro: str
+    needs: str = ""
 
 
+# Each comes after what it needs.
 ARM_FEATURES = {
     "crc32": ArmFeature("crc", "crc", 5, 5, "CRC32"),
     "atomics": ArmFeature("lse", "lse", 6, 5, "ATOMICS"),
@@ -108,13 +110,23 @@ ARM_FEATURES = {
     "asimddp": ArmFeature("dotprod", "dotprod", 8, 6, "DOTPROD"),
     "bf16": ArmFeature("bf16", "bf16", 10, 11, "BF16_VECTOR_ARITHMETIC"),
     "i8mm": ArmFeature("i8mm", "i8mm", 10, 11, "MATMUL_INT8"),
-    "sve": ArmFeature("sve", "sve", 8, 5, "SVE"),
-    "sve2": ArmFeature("sve2", "sve2", 10, 9, "SVE2"),
+    "sve": ArmFeature("sve", "sve", 8, 5, "SVE", "asimdhp"),
+    "sve2": ArmFeature("sve2", "sve2", 10, 9, "SVE2", "sve"),
 }
+# RISC-V's extensions beyond RV64GC, in the order that `-march` wants them, with the first gcc and
+# clang that have each.
+RISCV_FEATURES = {
+    "v": {"gcc": 12, "clang": 14},
+    "zba": {"gcc": 12, "clang": 14},
+    "zbb": {"gcc": 12, "clang": 14},
+    "zbc": {"gcc": 12, "clang": 14},
+    "zbs": {"gcc": 12, "clang": 14},
+}
+RV64GC = frozenset("imafdc")
 
 
 class Level(NamedTuple):
-    """A portable x86-64 level: `march` plus the features that it lacks."""
+    """A portable level: `march` plus the features that it lacks."""
 
     name: str
     march: str
@@ -142,6 +154,19 @@ LEVEL_NAMES = {level.name: level for level in LEVELS} | {
     "avx-512": LEVELS[4],
 }
 
+# Of what Arm demands of each version, these are the parts that add instructions for programs.
+# Pointer authentication is not among them: kernels hide it, and compilers use it only if asked.
+_V8_2 = frozenset({"crc32", "atomics", "asimdrdm", "dcpop"})
+_V8_4 = _V8_2 | {"jscvt", "fcma", "lrcpc", "ilrcpc", "flagm", "asimddp"}
+_V9 = _V8_4 | {"sb", "flagm2", "frint", "dcpodp", "asimdhp", "sve", "sve2"}
+
+ARM_LEVELS = (
+    Level("baseline", "armv8-a", frozenset()),
+    Level("armv8.2-a", "armv8.2-a", _V8_2),
+    Level("armv8.4-a", "armv8.4-a", _V8_4),
+    Level("armv9-a", "armv9-a", _V9),
+)
+
 # Each CPU setting of the generated package, with the features that it stands for.
 SETTINGS = {
     "sse4_2": frozenset({"sse4_2"}),
@@ -150,8 +175,15 @@ SETTINGS = {
     "fma": frozenset({"fma"}),
     "avx512": _AVX512,
     "neon": frozenset({"asimd"}),
+    "dotprod": frozenset({"asimddp"}),
+    "fp16": frozenset({"asimdhp"}),
+    "bf16": frozenset({"bf16"}),
+    "i8mm": frozenset({"i8mm"}),
     "sve": frozenset({"sve"}),
+    "sve2": frozenset({"sve2"}),
+    "rvv": frozenset({"v"}),
 }
+_ARM_LEVEL_MACROS = {"asimdrdm": "QRDMX", "jscvt": "JCVT", "fcma": "COMPLEX", "frint": "FRINT"}
 _IRREGULAR_MACROS = {"cx16": "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "lahf_lm": "__LAHF_SAHF__"}
 
 
@@ -162,8 +194,10 @@ def macros_of(family: str) -> dict[str, str]:
         regular = {n: f"__{o.replace('.', '_').replace('-', '_')}__" for n, o in options.items()}
         return regular | _IRREGULAR_MACROS
     if family == "aarch64":
-        extensions = {name: f"__ARM_FEATURE_{f.macro}" for name, f in ARM_FEATURES.items()}
-        return {"asimd": "__ARM_NEON", **extensions}
+        endings = {name: f.macro for name, f in ARM_FEATURES.items()} | _ARM_LEVEL_MACROS
+        return {"asimd": "__ARM_NEON"} | {n: f"__ARM_FEATURE_{e}" for n, e in endings.items()}
+    if family == "riscv64":
+        return {name: f"__riscv_{name}" for name in RISCV_FEATURES}
     return {f"power{n}": f"_ARCH_PWR{n}" for n in (8, 9, 10, 11)} if family == "ppc64le" else {}
 
 
@@ -171,14 +205,35 @@ def settings_of(features: frozenset[str]) -> list[str]:
     return [name for name, needed in SETTINGS.items() if needed <= features]
 
 
-def level_of(features: frozenset[str]) -> Level:
+def _table(family: str) -> Mapping[str, object]:
+    tables: dict[str, Mapping[str, object]] = {
+        "x86_64": X86_FEATURES,
+        "aarch64": ARM_FEATURES,
+        "riscv64": RISCV_FEATURES,
+    }
+    return tables.get(family, {})
+
+
+def settings_for(family: str) -> list[str]:
+    """The settings that one CPU of this family has, and another lacks."""
+    return [name for name, needed in SETTINGS.items() if needed <= set(_table(family))]
+
+
+def levels_of(family: str) -> tuple[Level, ...]:
+    """Lowest first."""
+    only_baseline = (Level("baseline", "", frozenset()),)
+    return {"x86_64": LEVELS, "aarch64": ARM_LEVELS}.get(family, only_baseline)
+
+
+def level_of(family: str, features: frozenset[str]) -> Level:
     """The highest level that `features` has in full."""
-    return [level for level in LEVELS if level.features <= features][-1]
+    return [level for level in levels_of(family) if level.features <= features][-1]
 
 
-def option_names(features: Iterable[str]) -> list[str]:
+def option_names(family: str, features: Iterable[str]) -> list[str]:
     """Features as compilers name them."""
-    return [X86_FEATURES[n].option if n in X86_FEATURES else n for n in sorted(features)]
+    table = _table(family)
+    return [getattr(table.get(name), "option", name) for name in sorted(features)]
 
 
 def usable_x86(features: Iterable[str]) -> frozenset[str]:
@@ -190,17 +245,30 @@ def usable_x86(features: Iterable[str]) -> frozenset[str]:
     return frozenset(usable)
 
 
+def usable_arm(features: Iterable[str]) -> frozenset[str]:
+    """Likewise. A virtual machine may list SVE2, for one, although it has no SVE."""
+    usable = set(features)
+    for name, feature in ARM_FEATURES.items():
+        if not usable.issuperset(feature.needs.split()):
+            usable.discard(name)
+    return frozenset(usable)
+
+
 class Cpu(NamedTuple):
     """A real CPU. `features` holds what every core has."""
 
     family: str
     model: str
     features: frozenset[str]
+    vendor: str = ""  # Such as `GenuineIntel`, or an Arm implementer's number.
+    part: str = ""  # On Arm, the number of the cores' design, if they are all alike.
 
     @property
     def usable(self) -> frozenset[str]:
-        return usable_x86(self.features) if self.family == "x86_64" else self.features
+        if self.family == "x86_64":
+            return usable_x86(self.features)
+        return usable_arm(self.features) if self.family == "aarch64" else self.features
 
     @property
     def level(self) -> Level:
-        return level_of(self.usable)
+        return level_of(self.family, self.usable)

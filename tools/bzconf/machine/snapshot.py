@@ -27,6 +27,8 @@ def to_json(machine: Machine) -> dict[str, Any]:
         "cpu": {
             "family": machine.cpu.family,
             "model": machine.cpu.model,
+            "vendor": machine.cpu.vendor,
+            "part": machine.cpu.part,
             "level": machine.cpu.level.name,
             "features": settings_of(machine.cpu.usable),
             "flags": sorted(machine.cpu.features),
@@ -49,7 +51,9 @@ def read_machine(path: Path, hardware: Mapping[str, Hardware]) -> Machine:
             raise Malformed(f"{path} is not a snapshot: {error}.", _REMAKE) from None
     described = cpu_detection.parse(text)
     if not described:
-        raise Malformed(f"{path} describes no x86-64, AArch64 or POWER CPU.", _REMAKE)
+        raise Malformed(
+            f"{path} describes no x86-64, AArch64, POWER or 64-bit RISC-V CPU.", _REMAKE
+        )
     system = "macos" if re.search(r"^[ \t]*(hw|machdep)\.", text, re.MULTILINE) else "linux"
     return Machine(path.name, system, described)
 
@@ -65,7 +69,11 @@ def _from_json(name: str, data: Any, hardware: Mapping[str, Hardware]) -> Machin
         raise TypeError("cpu.flags is not a list")
     family = family_of(data["cpu"]["family"].strip())
     described = Cpu(
-        family, str(data["cpu"].get("model", family)), frozenset(f.strip().lower() for f in flags)
+        family,
+        str(data["cpu"].get("model", family)),
+        frozenset(flag.strip().lower() for flag in flags),
+        vendor=str(data["cpu"].get("vendor") or ""),
+        part=str(data["cpu"].get("part") or ""),
     )
     devices = {feature: module.from_snapshot(data) for feature, module in hardware.items()}
     runtime = (Version.find(str((data.get("runtime") or {}).get(key) or "")) for key in _LIBRARIES)

@@ -12,7 +12,11 @@ from bzconf.toolchain.program import Program
 
 _WITH_SETTINGS = frozenset().union(*SETTINGS.values())
 _MSVC_ANNOUNCES = ("avx", "avx2", "avx512f")  # It defines no macro for SSE4.2, FMA or NEON.
-_FAMILY_MACROS = {"x86_64": ("__x86_64__", "_M_X64"), "aarch64": ("__aarch64__", "_M_ARM64")}
+_FAMILY_MACROS = {
+    "x86_64": ("__x86_64__", "_M_X64"),
+    "aarch64": ("__aarch64__", "_M_ARM64"),
+    "riscv64": ("__riscv",),
+}
 # One instruction of each extension that is newer than x86-64-v3. An old assembler lacks these.
 _INSTRUCTIONS = {
     "sha_ni": "sha1msg1 %xmm0, %xmm1",

@@ -8,12 +8,15 @@ from bzconf.workspace.settings import Setting, chain, switch
 
 # Starlark flags leak into tool builds and `--copt` does not, so each CPU setting needs both.
 TARGET_MARKER = "-DBZCONF_TARGET"
+# The build's own level and extensions, above which cpu_dispatch_library adds its variants.
+LEVEL_FLAG = "_cpu_level"
 
 CPU = Option(
     "cpu",
     "string",
-    "The CPU to build for: auto, native, baseline, avx, avx2, avx512, x86-64-v2 to v4, a CPU's "
-    "name, or a family such as aarch64.",
+    "The CPU to build for: auto, native, baseline, avx, avx2, avx512, x86-64-v2 to v4, "
+    "armv8.2-a, armv8.4-a, armv9-a, a CPU's name, or a family such as aarch64. Extensions may "
+    "follow, as in avx2+aes+pclmul.",
     default_help="the highest portable level that the machine has, up to avx2",
     metavar="LEVEL",
     suggestions=("auto", "native", "baseline", "avx", "avx2", "avx512", "aarch64"),
@@ -34,8 +37,17 @@ _AARCH64 = Setting("aarch64", constraints=("cpu:aarch64",))
 _TARGET = Setting("", values=(("copt", TARGET_MARKER),))
 _SSE4_2, _AVX, _AVX2 = chain(_TARGET, "sse4_2", "avx", "avx2")
 _FMA = switch("fma").within(_AVX)
+_RISCV64 = Setting("riscv64", constraints=("cpu:riscv64",))
+_ARM_TARGET = _TARGET.within(_AARCH64)
 _LEVELS = ("baseline", "avx", "avx2", "avx512", "native")
 _OLDER_NAMES = ("avx_linux", "avx_win")
+
+
+def _dispatch_tables() -> dict[str, object]:
+    from bzconf.features.cpu import dispatch
+
+    return dispatch.package_context() | {"target_marker": TARGET_MARKER}
+
 
 DECLARATION = Declaration(
     options=(CPU, _MACHINE),
@@ -44,15 +56,20 @@ DECLARATION = Declaration(
             Setting("x86_64", constraints=("cpu:x86_64",)),
             Setting("arm", constraints=("cpu:arm",)),
             _AARCH64,
+            _RISCV64,
         ],
         "Vector instructions. Tools are built for the baseline, which on AArch64 has NEON": [
             *(_SSE4_2, _AVX, _AVX2, _FMA),
             switch("avx512").within(_AVX2).within(_FMA),
             _AARCH64._replace(name="neon"),
-            switch("sve").within(_TARGET).within(_AARCH64),
+            *(switch(name).within(_ARM_TARGET) for name in ("dotprod", "fp16", "bf16", "i8mm")),
+            *chain(_ARM_TARGET, "sve", "sve2"),
+            switch("rvv").within(_TARGET).within(_RISCV64),
         ],
     },
     macros=tuple(SETTINGS),
+    string_flags=(LEVEL_FLAG,),
+    package_context=_dispatch_tables,
     configs=(*_LEVELS, *_OLDER_NAMES),
     config_answers={
         **{name: {"cpu": name} for name in _LEVELS},

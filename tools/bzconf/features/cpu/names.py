@@ -1,11 +1,18 @@
 """The words that `--cpu` takes. The names of CPUs, and their features, come from archspec."""
 
+import contextlib
 import functools
-from typing import Any
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from bzconf.base.errors import Malformed, suggest
 from bzconf.base.triple import FAMILY_NAMES
-from bzconf.machine.cpu import LEVEL_NAMES, linux_names
+from bzconf.machine import cpu_levels
+from bzconf.machine.cpu import ARM_LEVELS, linux_names
+
+if TYPE_CHECKING:
+    from bzconf.toolchain.compiler import Compiler
 
 # archspec lists what tells CPUs apart, which is not all that `-march=NAME` turns on. These add to
 # a CPU and to its descendants.
@@ -22,6 +29,11 @@ _ALSO_USED = {
     "excavator": "rdrand",
     "zen": "adx sha_ni rdrand 3dnowprefetch",
     "zen2": "rdpid",
+    "armv8.1a": "crc32 atomics asimdrdm",
+    "armv8.2a": " ".join(ARM_LEVELS[1].features),
+    "armv8.4a": " ".join(ARM_LEVELS[2].features),
+    "armv8.6a": "bf16 i8mm",
+    "armv9.0a": " ".join(ARM_LEVELS[3].features),
 }
 # Some models of these CPUs lack the feature, so compilers leave it off.
 _NOT_USED = {
@@ -30,26 +42,79 @@ _NOT_USED = {
     ),
     "icelake": "clwb",
 }
+_ARM_IMPLEMENTERS = {
+    "0x41": "ARM",
+    "0x43": "Cavium",
+    "0x46": "Fujitsu",
+    "0x4e": "Nvidia",
+    "0x61": "Apple",
+    "0xc0": "Ampere",
+}
 
 
 def canonical(text: str) -> str:
-    word = text.lower().removeprefix("-march=").replace("_", "-")
+    """A level, a CPU or a family, and after it any extensions, each behind a `+`."""
+    first, *extensions = text.lower().removeprefix("-march=").split("+")
+    if extensions and first in ("auto", "native"):
+        raise Malformed(
+            f"{first} takes no extensions, since it follows the machine.",
+            "put them after a level, as in avx2+aes+pclmul.",
+        )
+    first = _canonical_first(first, text)
+    extensions = list(dict.fromkeys(map(cpu_levels.normal, extensions)))
+    if extensions:
+        family = family_named(first)
+        check_extensions([family] if family else cpu_levels.FAMILIES, extensions)
+    return "+".join([first, *extensions])
+
+
+def _canonical_first(first: str, text: str) -> str:
+    word = cpu_levels.normal(first)
     if word in FAMILY_NAMES:
         return FAMILY_NAMES[word]
-    if word == "native" or word in LEVEL_NAMES:
+    if word == "native" or word in _level_names():
         return word
     if word in _named():
-        return text.lower().removeprefix("-march=")
+        return first
     raise Malformed(
         f"{text[:60]!r} is not a CPU level, name or family.",
-        suggest(word, {"auto", "native", *LEVEL_NAMES, *FAMILY_NAMES, *_named()}),
+        suggest(word, {"auto", "native", *_level_names(), *FAMILY_NAMES, *_named()}),
     )
+
+
+def check_extensions(families: Sequence[str], words: Sequence[str]) -> None:
+    known = {word for family in families for word in cpu_levels.extensions(family)}
+    for word in words:
+        if word not in known:
+            whose = families[0] if len(families) == 1 else "any CPU family"
+            raise Malformed(f"{word[:60]!r} is not an extension of {whose}.", suggest(word, known))
+
+
+def _level_names() -> set[str]:
+    return {name for family in cpu_levels.FAMILIES for name in cpu_levels.levels(family)}
+
+
+def family_named(word: str) -> str | None:
+    """The family of a canonical word. `baseline` and `native` have none of their own."""
+    if word in FAMILY_NAMES:
+        return FAMILY_NAMES[word]
+    cpu = lookup(word)
+    return cpu.family.name if cpu else cpu_levels.family_of_level(word)
 
 
 def lookup(name: str) -> Any:
     """archspec's record of a CPU, or None for any other word."""
-    word = name.replace("_", "-")
-    return None if word in (*LEVEL_NAMES, *FAMILY_NAMES, "native") else _named()[word]
+    word = cpu_levels.normal(name)
+    return None if word in (*_level_names(), *FAMILY_NAMES, "native") else _named()[word]
+
+
+def arm_core(implementer: str, part: str) -> str | None:
+    """The name of the design that Linux reports by these two numbers."""
+    vendor = _ARM_IMPLEMENTERS.get(implementer.lower())
+    for cpu in _named().values():
+        if cpu.vendor == vendor and part and cpu.cpu_part == part.lower():
+            return str(cpu.name)
+    return None
 
 
 def x86_cpus() -> list[str]:
@@ -72,6 +137,18 @@ def features(name: str) -> frozenset[str]:
     found |= {"pni"} if "ssse3" in found else set()
     found |= {"xsave"} if "avx" in found else set()
     return frozenset(found - {_NOT_USED.get(cpu.name, "")})
+
+
+def flag_for(name: str, compiler: "Compiler") -> str | None:
+    """`-march=NAME`, or `-mcpu=NAME` on Arm, unless the CPU is newer than the compiler."""
+    family = "apple-clang" if compiler.apple else compiler.family
+    with contextlib.suppress(ValueError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        flags = lookup(name).optimization_flags(family, str(compiler.version)).split()
+        newest = lookup(name).optimization_flags(family, "999").split()
+        if flags and flags == newest:
+            return str(flags[0])
+    return None
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
 from bzconf.features.cpu import target as targets
 from bzconf.features.cpu.target import CpuTarget
+from bzconf.machine import cpu_levels
 from bzconf.machine.cpu import X86_FEATURES, level_of, macros_of, settings_of
 from bzconf.toolchain import sources
 from bzconf.toolchain.flags import FlagsInForce
@@ -49,11 +50,8 @@ def features_named(flags: list[OwnFlag]) -> frozenset[str]:
     """The x86 features that have a flag of their own, and all that those turned on need."""
     words = {own.word for own in flags}
     named = {name for name, feature in X86_FEATURES.items() if f"-m{feature.option}" in words}
-    for name in reversed(X86_FEATURES):
-        if name in named:
-            named.update(X86_FEATURES[name].needs.split())
     turned_off = (n for n, feature in X86_FEATURES.items() if f"-mno-{feature.option}" in words)
-    return frozenset({*named, *turned_off})
+    return cpu_levels.with_needs("x86_64", named).union(turned_off)
 
 
 def effect(
@@ -79,9 +77,9 @@ def effect(
     culprit = whole_cpu[-1] if whole_cpu else _culprit(flags, before ^ after)
     changes_level = settings_of(features) != settings_of(target.features)
     if is_stated and (whole_cpu or changes_level or before - after):
-        raise _contradiction(trial, culprit, before, after)
+        raise _contradiction(trial, target.family, culprit, before, after)
     if whole_cpu or changes_level or before - after:
-        name = culprit.word.partition("=")[2] or level_of(features).name
+        name = culprit.word.partition("=")[2] or level_of(target.family, features).name
         target = CpuTarget(name, target.family, features)
     target = target.with_features(features)
     for machine in trial.request.fleet:
@@ -96,12 +94,12 @@ def _culprit(flags: list[OwnFlag], changed: frozenset[str]) -> OwnFlag:
 
 
 def _contradiction(
-    trial: Trial, culprit: OwnFlag, before: frozenset[str], after: frozenset[str]
+    trial: Trial, family: str, culprit: OwnFlag, before: frozenset[str], after: frozenset[str]
 ) -> Impossible:
     answers = trial.request.answers
-    change = f"on {targets.listed(after - before)}"
+    change = f"on {targets.listed(family, after - before)}"
     if not after - before:
-        change = f"off {targets.listed(before - after)}"
+        change = f"off {targets.listed(family, before - after)}"
     return Impossible(
         f"{culprit} contradicts the CPU {answers.text('cpu')}{answers.source_note('cpu')}.",
         "remove that flag and choose the instruction sets with --cpu, or pass --cpu auto.",

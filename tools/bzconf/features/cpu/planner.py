@@ -11,13 +11,14 @@ from bzconf.engine.records import Config, Decision, Depth, Line, Row, each
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.engine.trial import Trial
-from bzconf.features.cpu import assertions, own_flags, spelling
+from bzconf.features.cpu import assertions, own_flags, spelling, tuning
 from bzconf.features.cpu import target as targets
-from bzconf.features.cpu.declaration import TARGET_MARKER
+from bzconf.features.cpu.declaration import LEVEL_FLAG, TARGET_MARKER
 from bzconf.features.cpu.own_flags import Effect, OwnFlag
 from bzconf.features.cpu.spelling import CpuFlags
 from bzconf.features.cpu.target import CpuTarget
-from bzconf.machine.cpu import SETTINGS, settings_of, usable_x86
+from bzconf.machine import cpu_levels
+from bzconf.machine.cpu import settings_for, settings_of, usable_x86
 from bzconf.toolchain.program import Verdict
 from bzconf.workspace import settings
 
@@ -30,6 +31,7 @@ class CpuChoice(Choice):
     unassembled: frozenset[str] = frozenset()
     own_flags: tuple[OwnFlag, ...] = ()
     effect: Effect | None = None
+    mistuned: str = ""  # Why `native` is not tuned for the very CPU, if it is not.
 
     @property
     def target(self) -> CpuTarget:
@@ -56,17 +58,22 @@ class CpuChoice(Choice):
         features = frozenset[str]().union(*(target.features for target in natives))
         unassembled = assertions.beyond_assembler(trial, without_ours, features)
 
-        def spell(target: CpuTarget, *, local: bool) -> CpuFlags:
+        def spell(target: CpuTarget, tune: str | None) -> CpuFlags:
             if target.kind == "native" and unassembled:
                 target = target._replace(features=usable_x86(target.features - unassembled))
-            return spelling.spell(target, compiler, others, local=local)
+            return spelling.spell(target, compiler, others, tune)
 
-        spelled, native = spell(self.wanted, local=not request.fleet), None
+        tuned = tuning.Tuning()
+        if self.wanted.kind == "native":
+            tuned = tuning.choose(request.machines, compiler, others, is_local=not request.fleet)
+            tuned = tuning.proved(trial, without_ours, tuned)
+        spelled, native = spell(self.wanted, tuned.name), None
         if self.wanted.kind == "native" and not request.fleet:
             native = spelled
         elif here and trial.wants_configs:
-            native = spell(spelling.known_to(here, others), local=True)
-        fitted = CpuChoice(self.wanted, spelled, native, unassembled)
+            tuned_here = tuning.choose((request.facts.machine,), compiler, others, is_local=True)
+            native = spell(spelling.known_to(here, others), tuned_here.name)
+        fitted = CpuChoice(self.wanted, spelled, native, unassembled, mistuned=tuned.problem)
         with_ours = selection.having("cpu", fitted)
         effect = own_flags.effect(trial, with_ours, without_ours, spelled.target)
         return replace(fitted, own_flags=tuple(own_flags.find(with_ours)), effect=effect)
@@ -89,6 +96,8 @@ class CpuChoice(Choice):
         target, local = self.target, (selection.tools or selection.toolchain).compiler
         on = [name for name in settings_of(target.features) if name != "neon"]
         flags = (*each("copt", self.flags), *(settings.flag(f"_{name}", True) for name in on))
+        if (level := cpu_levels.name_of(target.family, target.features)) != "baseline":
+            flags += (settings.flag(LEVEL_FLAG, level),)
         if flags:
             yield Line(flags, f"CPU {target.name}: binaries need {target.needs}.", "cpu")
         baseline = targets.baseline(selection.request.facts.machine.cpu.family)
@@ -107,7 +116,9 @@ class CpuChoice(Choice):
         for name, spelled in spellings.items():
             target = spelled.target
             on = settings_of(target.features)
-            switches = [settings.flag(f"_{s}", s in on) for s in SETTINGS if s != "neon"]
+            switches = [settings.flag(f"_{s}", s in on) for s in settings_for(target.family)]
+            level = cpu_levels.name_of(target.family, target.features)
+            switches.append(settings.flag(LEVEL_FLAG, level))
             flags = (*each("copt", spelled.overriding(everything, untouched)), *switches)
             needs = target.with_features(target.features | (untouched & self.target.features)).needs
             text = assertions.of_target(target, selection.compiler) if spelled.base else ""
@@ -127,13 +138,28 @@ class CpuChoice(Choice):
         return found | ({"native": self.native} if self.native else {})
 
     def settings(self, selection: Selection) -> Iterable[str]:
-        return (self.target.family, *settings_of(self.target.features))
+        shadowed = {setting.name for setting in selection.request.project.settings}
+        on = (self.target.family, *settings_of(self.target.features))
+        return [name for name in on if name not in shadowed]
+
+    @property
+    def _left_out(self) -> str:
+        return f"native leaves out {targets.listed(self.wanted.family, self.unassembled)}"
+
+    @property
+    def _tuning(self) -> str:
+        """What `native` is tuned for, and why if that is another CPU."""
+        if self.wanted.kind != "native" or not self.spelled or not self.flags:
+            return ""
+        if self.mistuned:
+            return f"tuned for {self.spelled.tune or 'no CPU in particular'}: {self.mistuned}"
+        return f"tuned for {self.spelled.tune}" if self.spelled.tune else ""
 
     def warnings(self, selection: Selection) -> Iterator[str]:
         request, target = selection.request, self.target
         here, is_cross = request.facts.machine, selection.compiler.cross
         if self.wanted.kind == "native" and self.unassembled:
-            yield f"native leaves out {targets.listed(self.unassembled)}: the assembler is too old."
+            yield f"{self._left_out}: the assembler is too old."
         if not request.fleet and not is_cross and (lack := targets.lacks(here, target)):
             yield f"binaries for {target.name} will not run on this machine: {lack}."
         for machine in request.fleet:
@@ -147,16 +173,17 @@ class CpuChoice(Choice):
         remarks = [] if self.effect else list(targets.remarks(selection.request, self.target))
         remarks += [f"it follows {own}" for own in self.own_flags if self.effect]
         if self.unassembled:
-            remarks.append(
-                f"native leaves out {targets.listed(self.unassembled)} for the assembler"
-            )
+            remarks.append(f"{self._left_out} for the assembler")
+        if self._tuning:
+            remarks.append(f"it is {self._tuning}")
         source = "the flags in force" if self.effect and self.effect.replaces else ""
         yield Decision("cpu", self.target.name, source, tuple(remarks))
 
     def summary(self, selection: Selection) -> Iterator[Row]:
         words = " ".join(dict.fromkeys(own.word for own in self.own_flags))
         origin = f"with {words} among the flags in force" if self.effect else ""
-        yield Row("CPU", [f"{self.target.name}: binaries need {self.target.needs}", origin])
+        needs = f"{self.target.name}: binaries need {self.target.needs}"
+        yield Row("CPU", [needs, origin, self._tuning])
 
     def to_json(self, selection: Selection) -> dict[str, Any]:
         target = self.target

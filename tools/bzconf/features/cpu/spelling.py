@@ -1,14 +1,23 @@
 """A CPU target in a compiler's spelling, and in LLVM's."""
 
-import contextlib
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bzconf.base.errors import Impossible
 from bzconf.base.triple import Triple
 from bzconf.features.cpu import names
+from bzconf.features.cpu import target as targets
 from bzconf.features.cpu.target import CpuTarget
-from bzconf.machine.cpu import ARM_FEATURES, LEVELS, X86_FEATURES, level_of, usable_x86
+from bzconf.machine.cpu import (
+    ARM_FEATURES,
+    ARM_LEVELS,
+    LEVELS,
+    RISCV_FEATURES,
+    X86_FEATURES,
+    level_of,
+    usable_arm,
+    usable_x86,
+)
 from bzconf.toolchain.compiler import Compiler
 
 _CL_LEVELS = {
@@ -19,6 +28,11 @@ _CL_LEVELS = {
     "avx512": "AVX512",
 }
 _LEVELS_SINCE = {"gcc": 11, "clang": 12}  # `-march=x86-64-v2` and up.
+_ARM_LEVELS_SINCE = {
+    "armv8.2-a": {"gcc": 7, "clang": 5},
+    "armv8.4-a": {"gcc": 8, "clang": 7},
+    "armv9-a": {"gcc": 12, "clang": 14},
+}
 
 
 class CpuFlags(NamedTuple):
@@ -53,31 +67,60 @@ class CpuFlags(NamedTuple):
 
 
 def spell(
-    target: CpuTarget, compiler: Compiler, others: Sequence[Compiler] = (), *, local: bool = False
+    target: CpuTarget, compiler: Compiler, others: Sequence[Compiler] = (), tune: str | None = None
 ) -> CpuFlags:
-    """Flags for `compiler`, in words that `others` know too. `local` allows tuning for this CPU."""
-    if compiler.cl:
-        if target.family != "x86_64":
-            return CpuFlags(target._replace(features=target.features & {"asimd"}), ())
-        level = target.level
-        return CpuFlags(
-            target._replace(features=level.features), (f"/arch:{_CL_LEVELS[level.name]}",)
+    """Flags for `compiler`, in words that `others` know too."""
+    spelled = _spell(target, compiler, [compiler, *others], tune)
+    if missing := target.required - spelled.target.features:
+        raise Impossible(
+            f"{compiler} cannot build for {target.name}: "
+            f"bzconf cannot turn {targets.listed(target.family, missing)} on in it.",
+            "choose a --cpu without that, or another compiler.",
+            option="cpu",
         )
+    return spelled
+
+
+def _spell(
+    target: CpuTarget, compiler: Compiler, everyone: list[Compiler], tune: str | None
+) -> CpuFlags:
+    if compiler.cl:
+        return _cl(target, compiler)
     if target.family == "x86_64":
-        return _x86(target, compiler, [compiler, *others], local)
+        return _x86(target, compiler, everyone, tune)
     if target.family == "aarch64":
-        return _arm(target, compiler)
+        is_mac = compiler.apple or compiler.triple.os == "macos"
+        return _apple_silicon(target) if is_mac else _arm(target, everyone)._replace(tune=tune)
+    if target.family == "riscv64":
+        return _riscv(target, compiler)
     if target.family == "ppc64le":
         return CpuFlags(target, (f"-mcpu={_power(target)}",))
     return CpuFlags(target, ())
 
 
-def _x86(target: CpuTarget, compiler: Compiler, everyone: list[Compiler], local: bool) -> CpuFlags:
-    if target.kind == "named" and (march := _march(target.name, compiler)):
-        return CpuFlags(target, (march,))
+def _having_only(target: CpuTarget, features: frozenset[str]) -> CpuTarget:
+    """`target` without what a compiler is too old for. An automatic level's name says so."""
+    if target.kind == "level" and not target.required and features != target.features:
+        return targets.of_features(target.family, features)
+    return target._replace(features=features)
+
+
+def _cl(target: CpuTarget, compiler: Compiler) -> CpuFlags:
+    if target.family != "x86_64":
+        return CpuFlags(_having_only(target, target.features & {"asimd"}), ())
+    level = target.level
+    # MSVC has no flag for an extension, and clang-cl takes clang's.
+    further = target.required - level.features if compiler.family == "clang" else frozenset()
+    arch = f"/arch:{_CL_LEVELS[level.name]}"
+    return CpuFlags(target._replace(features=level.features | further), (arch,), further)
+
+
+def _x86(
+    target: CpuTarget, compiler: Compiler, everyone: list[Compiler], tune: str | None
+) -> CpuFlags:
+    if target.kind == "named" and (march := names.flag_for(target.model, compiler)):
+        return CpuFlags(target, (march,), target.extras)
     target = known_to(target, [compiler])
-    tunes = {c.tune for c in everyone} - {"x86-64"}
-    tune = tunes.pop() if local and target.kind == "native" and len(tunes) == 1 else None
     if target.kind == "native" and (nearest := _by_nearest_name(target, everyone)):
         return nearest._replace(tune=tune or nearest.tune)
     base = LEVELS[0]
@@ -89,11 +132,11 @@ def _x86(target: CpuTarget, compiler: Compiler, everyone: list[Compiler], local:
 def _by_nearest_name(target: CpuTarget, everyone: list[Compiler]) -> CpuFlags | None:
     """The CPU of the same level that differs least, and those differences."""
     features = {name: usable_x86(names.features(name)) for name in names.x86_cpus()}
-    alike = [name for name in features if level_of(features[name]) == target.level]
+    alike = [name for name in features if level_of("x86_64", features[name]) == target.level]
     for name in sorted(alike, key=lambda name: len(features[name] ^ target.features)):
         explicit = features[name] ^ target.features
         options = {X86_FEATURES[feature].option for feature in explicit}
-        marches = {_march(name, compiler) for compiler in everyone}
+        marches = {names.flag_for(name, compiler) for compiler in everyone}
         march = marches.pop()
         if march and not marches and all(options <= c.known_features for c in everyone):
             return CpuFlags(target, (march,), explicit, march.removeprefix("-march="))
@@ -116,39 +159,50 @@ def known_to(target: CpuTarget, compilers: Sequence[Compiler]) -> CpuTarget:
     """`target` without the x86 extensions that one of `compilers` has no flag for."""
     if target.family != "x86_64":
         return target
-    kept = set(target.level.features)
+    kept = set(target.level.features | target.required)
     for name in target.features:
         if all(X86_FEATURES[name].option in compiler.known_features for compiler in compilers):
             kept.add(name)
     return target._replace(features=usable_x86(kept))
 
 
-def _march(name: str, compiler: Compiler) -> str | None:
-    """`-march=NAME`, unless the CPU is newer than the compiler."""
-    family = "apple-clang" if compiler.apple else compiler.family
-    with contextlib.suppress(ValueError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        flags = names.lookup(name).optimization_flags(family, str(compiler.version)).split()
-        newest = names.lookup(name).optimization_flags(family, "999").split()
-        if flags and flags == newest:
-            return str(flags[0])
-    return None
+def _apple_silicon(target: CpuTarget) -> CpuFlags:
+    """No Mac has less than an M1, and none has SVE."""
+    further = [name for name in ("bf16", "i8mm") if name in target.features]
+    features = (target.features - {"sve", "sve2"}) | targets.EVERY_MAC
+    flag = "+".join(["-mcpu=apple-m1", *further])
+    return CpuFlags(target._replace(features=features), (flag,))
 
 
-def _arm(target: CpuTarget, compiler: Compiler) -> CpuFlags:
+def _arm(target: CpuTarget, everyone: list[Compiler]) -> CpuFlags:
     """One `-march` says it all, so that the last one wins."""
-    if compiler.apple or compiler.triple.os == "macos":  # Every Mac has the M1's features.
-        return CpuFlags(
-            target._replace(features=target.features - {"sve", "sve2"}), ("-mcpu=apple-m1",)
-        )
+    compiler = everyone[0]
     newer = {
         n for n, f in ARM_FEATURES.items() if getattr(f, compiler.family) > compiler.version.major
     }
-    features = target.features - newer
-    v8_1 = {"crc32", "atomics", "asimdrdm"}
-    base = "8.2" if v8_1 | {"dcpop"} <= features else "8.1" if v8_1 <= features else "8"
-    extensions = "".join(f"+{f.option}" for name, f in ARM_FEATURES.items() if name in features)
-    return CpuFlags(target._replace(features=features), (f"-march=armv{base}-a{extensions}",))
+    target = _having_only(target, usable_arm(target.features - newer) | target.required)
+    march = "armv8.1-a" if {"crc32", "atomics", "asimdrdm"} <= target.features else "armv8-a"
+    for level in ARM_LEVELS[1:]:
+        is_known = all(_ARM_LEVELS_SINCE[level.name][c.family] <= c.version.major for c in everyone)
+        if level.features <= target.required or (is_known and level.features <= target.features):
+            march = level.march
+    # Compilers differ on what a level implies: clang 14 leaves dot products out of Armv8.4.
+    extensions = [f.option for name, f in ARM_FEATURES.items() if name in target.features]
+    return CpuFlags(target, ("+".join([f"-march={march}", *extensions]),))
+
+
+def _riscv(target: CpuTarget, compiler: Compiler) -> CpuFlags:
+    newer = {
+        name
+        for name, since in RISCV_FEATURES.items()
+        if since[compiler.family] > compiler.version.major
+    }
+    target = _having_only(target, (target.features - newer) | target.required)
+    march = "rv64gc"
+    for name in RISCV_FEATURES:
+        if name in target.features:
+            march += name if len(name) == 1 else f"_{name}"
+    return CpuFlags(target, (f"-march={march}",))
 
 
 def _power(target: CpuTarget) -> str:
@@ -166,6 +220,11 @@ def llvm(target: CpuTarget, base: Sequence[str], system: str) -> dict[str, str]:
     elif family == "aarch64":
         name = "apple-m1" if system == "macos" else "generic"
         features = ["neon", *(f.llvm for key, f in ARM_FEATURES.items() if key in on)]
+        if target.level != ARM_LEVELS[0]:
+            features.append(target.level.march.removeprefix("arm").replace("-", ""))
+    elif family == "riscv64":
+        name = "generic-rv64"
+        features = [*"mafdc", *(key for key in RISCV_FEATURES if key in on)]
     elif family == "ppc64le":
         name = _power(target).replace("power", "pwr")
     return {
