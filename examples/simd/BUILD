@@ -1,5 +1,39 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//third_party/bzconf:defs.bzl", "cpu_dispatch_library")
 
+# One binary for every CPU:
+#
+#     bzconf --cpu baseline
+#     bazel run //examples/simd:dot
+#
+# All else in the program is built for the configured level, which is why that is the baseline.
+cpu_dispatch_library(
+    name = "dot_kernel",
+    srcs = ["dot.cc"],
+    hdrs = ["dot.h"],
+    copts = select({
+        "//third_party/bzconf:msvc": [],
+        "//conditions:default": ["-O3"],
+    }),
+    functions = [
+        "dot",
+        "dot_level",
+    ],
+    levels = [
+        "avx2",
+        "avx512",
+        "sve",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+cc_binary(
+    name = "dot",
+    srcs = ["dot_main.cc"],
+    deps = [":dot_kernel"],
+)
+
+# One binary for one level, with a source for each.
 # Where several branches match, the best one wins.
 cc_library(
     name = "kernel",
