@@ -48,8 +48,14 @@ class Contents:
     unguarded: list[Use] = field(default_factory=list)
     maybe_guarded: list[Use] = field(default_factory=list)
     level: int = 0
+    variants: dict[str, frozenset[str]] = field(default_factory=dict)  # What each level needs.
     versions: dict[str, Version] = field(default_factory=dict)
     gpu_code: dict[str, GpuCode | None] = field(default_factory=dict)  # None: no cuobjdump.
+
+    @property
+    def levels(self) -> list[str]:
+        """Those of cpu_dispatch_library's variants, with the least demanding first."""
+        return sorted(self.variants, key=lambda level: (len(self.variants[level]), level))
 
 
 def read(path: Path, host: Host) -> Contents:
@@ -85,6 +91,7 @@ def _add(contents: Contents, unit: Unit, host: Host) -> None:
             raise NoCode(f"an archive whose member {name} is {lack}" if name else lack)
         contents.families.add(elf.family)
         contents.level = max(contents.level, elf.level_needed())
+        contents.variants |= elf.variant_levels()
         has_gpu_code |= any(map(elf.section, gpu_code.SECTIONS))
         brings_its_own = _has_own_libstdcxx(elf, unit.path)
         for kind, version in elf.versions_needed().items():

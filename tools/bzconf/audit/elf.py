@@ -11,8 +11,11 @@ from elftools.elf.elffile import ELFFile
 
 from bzconf.audit.members import Unreadable
 from bzconf.base.version import Version
+from bzconf.machine import cpu_levels
 
 _FAMILIES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_PPC64": "ppc64le", "EM_386": "x86"}
+# cpu_dispatch_library puts each variant's code, and its own checks of the CPU, in these sections.
+VARIANT_SECTION, DISPATCHER_SECTION = "bzconf.cpu.", "bzconf.dispatch"
 _FUNCTION, _INDIRECT_FUNCTION, _EXECUTABLE, _WEAK_VERSION = 2, 10, 4, 2
 _IRELATIVE = (37, 1032)  # On x86-64 and AArch64.
 _ISA_NEEDED = 0xC0008002
@@ -30,6 +33,7 @@ class Function(NamedTuple):
     address: int
     code: bytes
     known: bool = True
+    section: str = ""
 
 
 class _Symbol(NamedTuple):
@@ -53,6 +57,8 @@ class Elf:
             raise Unreadable("a truncated ELF file")
         machine = str(self._elf["e_machine"])
         self.family = _FAMILIES.get(machine, machine.removeprefix("EM_").lower())
+        if self.family == "riscv":
+            self.family += str(self._elf.elfclass)
         self.linked = self._elf["e_type"] != "ET_REL"
         self.asks_cpu = False  # It has an indirect function, or a symbol that checks the CPU.
         self._symbols: list[_Symbol] = []
@@ -79,6 +85,8 @@ class Elf:
         return None
 
     def _read_symbols(self) -> None:
+        # The dispatcher's check guards its variants, and says nothing of any other code.
+        dispatchers_own = b"__getauxval" if self.section(DISPATCHER_SECTION) else None
         # Unpacked in bulk: the reader's own objects take a minute for a large library.
         for table in self._of_type("SHT_SYMTAB", "SHT_DYNSYM"):
             names = self._sections[table["sh_link"]].data()
@@ -88,8 +96,10 @@ class Elf:
                     self._symbols.append(
                         _Symbol(name.decode(errors="replace"), index, address, size)
                     )
-                if info & 15 == _INDIRECT_FUNCTION or (not index and _ASKS_CPU.search(name)):
+                if info & 15 == _INDIRECT_FUNCTION:
                     self.asks_cpu = True
+                elif not index and _ASKS_CPU.search(name):
+                    self.asks_cpu |= name.partition(b"@")[0] != dispatchers_own
         for table in self._of_type("SHT_RELA") if self.linked else ():
             kinds = {kind for _, kind, _, _ in struct.iter_unpack("<QIIq", table.data())}
             self.asks_cpu |= bool(kinds.intersection(_IRELATIVE))
@@ -99,6 +109,16 @@ class Elf:
         return {
             s.address for s in self._symbols if s.name == "main" or s.name.startswith("PyInit_")
         }
+
+    def variant_levels(self) -> dict[str, frozenset[str]]:
+        """The levels of cpu_dispatch_library's variants, with the features that each one needs."""
+        found = {}
+        for section in self._sections:
+            if section.name.startswith(VARIANT_SECTION):
+                level = section.name.removeprefix(VARIANT_SECTION)
+                if features := cpu_levels.parse(self.family, level):
+                    found[level] = features
+        return found
 
     def functions(self) -> Iterator[Function]:
         by_section: dict[int, dict[int, tuple[int, str]]] = {}
@@ -113,17 +133,18 @@ class Elf:
             ranges = {start: (size, "") for start, size in unwound[low:high]} | by_section.get(
                 index, {}
             )
-            position = base
+            position, section = base, self._sections[index].name if index >= 0 else ""
             for start, (size, name) in [*sorted(ranges.items()), (base + len(code), (0, ""))]:
                 if start - position >= 64 or (
                     start > position and not ranges
                 ):  # More than padding.
                     gap = code[position - base : start - base]
-                    yield Function(f"0x{position:x}", position, gap, known=not ranges)
-                if start + size > position and size:
                     yield Function(
-                        name or f"0x{start:x}", start, code[start - base : start - base + size]
+                        f"0x{position:x}", position, gap, known=not ranges, section=section
                     )
+                if start + size > position and size:
+                    body = code[start - base : start - base + size]
+                    yield Function(name or f"0x{start:x}", start, body, section=section)
                 position = max(position, start + size)
 
     def _code(self) -> Iterator[tuple[int, int, bytes]]:

@@ -46,6 +46,7 @@ def text(audits: Sequence[Audit]) -> Iterator[str]:
         needs = {
             "uses": " ".join(certain),
             "uses, perhaps after checking the CPU": " ".join(guarded),
+            "dispatches to": " ".join(found.levels),
             "needs": " ".join(f"{kind.upper()}_{v}" for kind, v in sorted(found.versions.items())),
             "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
         }
@@ -74,6 +75,7 @@ def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
                 "families": sorted(found.families),
                 "certain": by_feature(found.unguarded),
                 "may_be_guarded": by_feature(found.maybe_guarded),
+                "levels": found.levels,
                 "needs": {kind: str(version) for kind, version in found.versions.items()},
                 **{
                     kind: list(

@@ -3,7 +3,7 @@
 import importlib
 from typing import NamedTuple
 
-from bzconf.audit.elf import Elf, Function
+from bzconf.audit.elf import DISPATCHER_SECTION, VARIANT_SECTION, Elf, Function
 
 # Beside features, a disassembler reports these two.
 ASKS_CPU = "asks the CPU"
@@ -24,6 +24,7 @@ class Use(NamedTuple):
     always: bool
     doubtful: bool
     readable: str = ""  # The function's name, demangled.
+    level: str = ""  # That of the variant that it is in, if it is in one.
 
 
 class Scan(NamedTuple):
@@ -43,17 +44,19 @@ def scan(elf: Elf, member: str) -> Scan:
         functions[function.address] = function
         features = disassembler.features(function.code)
         doubtful = DATA in features or not function.known
-        asks_cpu |= ASKS_CPU in features
+        asks_cpu |= ASKS_CPU in features and function.section != DISPATCHER_SECTION
         found += [(feature, function, doubtful) for feature in features - {ASKS_CPU, DATA}]
     always, pending = set(), list(elf.starts()) if elf.linked else []
     while pending:
         if (address := pending.pop()) in functions and address not in always:
             always.add(address)
             pending += disassembler.first_calls(functions[address].code, address)
-    uses = [
-        Use(
-            name, f.name, member, f.address in always and name.startswith(_WHOLE_FUNCTION), doubtful
-        )
-        for name, f, doubtful in found
-    ]
+    uses, levels = [], elf.variant_levels()
+    for name, function, doubtful in found:
+        level = function.section.removeprefix(VARIANT_SECTION)
+        if name in levels.get(level, ()):  # The dispatcher checks for it.
+            continue
+        is_always = function.address in always and name.startswith(_WHOLE_FUNCTION)
+        use = Use(name, function.name, member, is_always, doubtful)
+        uses.append(use._replace(level=level) if level in levels else use)
     return Scan(uses, asks_cpu)

@@ -64,12 +64,18 @@ def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) ->
         )
 
     has = machine.cpu.usable
+    runnable = [level for level in contents.levels if contents.variants[level] <= has]
     if contents.level > 1 and not LEVEL_NAMES[f"x86-64-v{contents.level}"].features <= has:
         yield Remark("certain", f"it is marked as needing x86-64-v{contents.level}")
     for severity, uses in (("certain", contents.unguarded), ("guarded", contents.maybe_guarded)):
-        missing = (use for use in uses if use.feature not in has and not allowed(use))
+        reachable = (use for use in uses if not use.level or use.level in runnable)
+        missing = (use for use in reachable if use.feature not in has and not allowed(use))
         for feature, functions in by_feature(missing).items():
             yield Remark(severity, f"it uses {feature}, which the CPU lacks", functions)
+    if contents.variants:
+        yield Remark(
+            "note", f"of the dispatched levels, the CPU has {' '.join(runnable) or 'none'}"
+        )
     if contents.families and not scan.can_scan(machine.cpu.family):
         yield Remark("note", f"instructions are not checked for {machine.cpu.family}")
 
