@@ -30,7 +30,7 @@ const char* problem() {
   const Shape shape;
   if (VirtualLevel(&shape) != std::string(LEVEL)) return "the variant has another level's vtable";
   if (OneScratch().size != sizeof LEVEL) return "the variant has another level's scratch";
-  if (Once<int>::constructions != 1) return "a static member was initialised twice";
+  if (Once<int>::constructions + Once<int>::temporary != 1 + 2) return "a static member was initialised twice";
   return FROM_COPTS;
 }
 

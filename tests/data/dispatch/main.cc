@@ -42,7 +42,8 @@ int main() {
   touch();
   Expect(Diary(), "start main kernel");
   Expect(std::to_string(Singleton().touches) + std::to_string(PerThread()), "11");
-  Expect(std::to_string(Once<int>::constructions), "1");
+  Expect(std::to_string(Once<int>::constructions + Once<int>::temporary), "3");
+  Expect(std::to_string(CountConstruction()), "3");
 
   for (int call = 0; call < 2; ++call) {  // The first call of a function takes another way.
     const Wide wide = mix(1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 8, 7, 6, 5, 4, 3, 2, 1);

@@ -44,9 +44,12 @@ int CountConstruction();
 template <typename T>
 struct Once {
   static int constructions;
+  static const int& temporary;
 };
 template <typename T>
 int Once<T>::constructions = CountConstruction();
+template <typename T>
+const int& Once<T>::temporary = CountConstruction();
 
 // Each level needs one of its own, since their sizes differ.
 struct Scratch {

@@ -200,7 +200,7 @@ def remarks(request: Request, target: CpuTarget) -> Iterator[str]:
     """What kept an automatic choice from being higher."""
     if request.answers.stated("cpu") or target.family != request.machines[0].cpu.family:
         return
-    if target.family != "x86_64" and not request.fleet:
+    if target.family in ("aarch64", "riscv64") and not request.fleet:
         yield f"on {target.family}, only --cpu or --machine raises the level above the baseline"
         return
     levels = levels_of(target.family)
