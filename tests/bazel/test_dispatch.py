@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from devenv.projects import register
 from devenv.workspace import CHECKOUT
 from machines import describe
 
@@ -14,6 +15,7 @@ LOADS = """
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//third_party/bzconf:defs.bzl", "cpu_dispatch_library")
 """
+STRAY = 'cc_binary(name = "stray", srcs = ["stray.c"], deps = [":main", ":kernel"])\n'
 LTO = ("--config=opt", "--copt=-flto", "--linkopt=-flto")
 
 
@@ -88,8 +90,8 @@ def test_audit_passes_the_variants_and_fails_a_stray_instruction(bws):
     )
     ws.append(
         "BUILD",
-        'cc_binary(name = "stray", srcs = ["stray.c"], deps = [":main", ":kernel"])\n'
-        'cpu_dispatch_library(name = "lib", srcs = ["wide.c"], functions = ["main"], levels = ["avx2"])\n'
+        STRAY
+        + 'cpu_dispatch_library(name = "lib", srcs = ["wide.c"], functions = ["main"], levels = ["avx2"])\n'
         'cc_binary(name = "wide", deps = [":lib"])\n',
     )
     ws.bazel("build", "//:all")
@@ -132,7 +134,10 @@ def test_each_way_of_building_keeps_the_variants_apart(bws, cc, linker, flags):
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 def test_one_arm_binary_runs_the_best_variant_that_each_cpu_has(bws, cc):
     ws = configured(bws, "--cpu=aarch64", f"--cc={cc}")
-    ws.bazel("build", "//:all", "--config=opt")
+    stray = '__attribute__((used)) void stray(void) { __asm__(".inst 0x04bf5029"); }'  # rdvl
+    ws.write({"stray.c": stray})
+    ws.append("BUILD", STRAY)
+    ws.bazel("build", "//:all", "--config=opt", "--linkopt=-Wl,--undefined=stray")
     for program in PROGRAMS:
         for cpu, expected in {
             "cortex-a53": "baseline",
@@ -145,6 +150,7 @@ def test_one_arm_binary_runs_the_best_variant_that_each_cpu_has(bws, cc):
     assert variant(ws, "dynamic", "max", "aarch64", BZCONF_MAX_CPU="sve") == "sve"
     found = audit(ws, "bazel-bin/main_first", "a72", "--strict")
     assert found["levels"] == ["dotprod", "sve", "armv9-a"]
+    assert audit(ws, "bazel-bin/stray", "a72", code=3)["certain"] == {"sve": ["stray"]}
 
 
 def test_the_example_has_only_the_levels_above_the_builds_own(bws):
@@ -170,6 +176,16 @@ def test_the_example_has_only_the_levels_above_the_builds_own(bws):
     bws.bzconf("--cpu=riscv64")
     bws.bazel("build", "//examples/simd:dot")
     assert says("qemu-riscv64", "-L", "/usr/riscv64-linux-gnu").startswith("baseline variant")
+
+
+def test_it_works_with_a_registered_toolchain(bws):
+    bws.add_examples()
+    register(bws, "/usr/bin/clang-14")
+    bws.bzconf("--no-cuda", "--cpu=baseline")
+    bws.bazel("build", "//examples/simd:dot")
+    for cpu, level in (("Nehalem", "baseline"), ("Haswell", "avx2")):
+        said = bws.run("qemu-x86_64", "-cpu", cpu, "bazel-bin/examples/simd/dot").stdout
+        assert said == f"{level} variant: dot product 338350\n"
 
 
 def test_it_takes_the_attributes_of_cc_library_and_two_may_define_the_same_names(bws):
@@ -239,6 +255,7 @@ MISTAKES = {
         "",
         "lists code in the section hooks",
     ),
+    "archive": (ONE, 'srcs = ["x.cc", "libx.a"]', "has a built library among its `srcs`"),
     "lto": (ONE, "", "was compiled for LTO"),
 }
 
@@ -249,6 +266,7 @@ def test_each_mistake_fails_with_its_cause_and_fix(bws):
         call = f"load(':x.bzl', 'x')\nx({change})"
         macro = f"{LOADS}def x(**change):\n    cpu_dispatch_library(**({usual} | change))\n"
         bws.write({f"{name}/BUILD": call, f"{name}/x.bzl": macro, f"{name}/x.cc": source})
+    bws.write({"archive/libx.a": "!<arch>\n"})
     bws.without_clang()
     bws.bzconf("--no-cuda", "--cpu=baseline")
     targets = [f"//{name}:x" for name in MISTAKES]

@@ -98,6 +98,25 @@ def test_aarch64_code_is_read_and_is_not_for_x86(ws):
     assert "it is for aarch64" in audit(ws, "a.out", code=3)
 
 
+def test_the_instructions_of_each_arm_level_are_told_apart(ws):
+    instructions = {
+        "asimdhp": "fadd h0, h1, h2",
+        "fcma": "fcadd v0.4s, v1.4s, v2.4s, 90",
+        "frint": "frint32z s0, s1",
+        "ilrcpc": "ldapur x0, [x1, 8]",
+        "jscvt": "fjcvtzs w0, d1",
+        "lrcpc": "ldapr x0, [x1]",
+        "sve": "sqadd z0.s, z1.s, z2.s",
+        "sve2": "smlalb z0.s, z1.h, z2.h",
+    }
+    functions = (f'void {n}(void) {{ __asm__("{text}"); }}\n' for n, text in instructions.items())
+    ws.write({"a.c": "".join(functions)})
+    ws.run("aarch64-linux-gnu-gcc", "-march=armv9-a", "-c", "a.c")
+    (found,) = json.loads(audit(ws, "a.o", "--json", machine="graviton4"))["files"]
+    assert found["certain"] == {name: [name] for name in instructions}
+    assert "uses sve2" in audit(ws, "a.o", machine="graviton3", code=3)
+
+
 @pytest.mark.parametrize(
     ("gpu", "driver", "code", "words"),
     [
