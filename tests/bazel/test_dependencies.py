@@ -202,8 +202,16 @@ PYBIND11_MODULE(total, module) {
   if (_import_array() < 0) throw pybind11::error_already_set();
   module.def("size", [](pybind11::object a) { return PyArray_SIZE((PyArrayObject*)a.ptr()) * (_OPENMP > 0); });
 }""",
-    "tiny.cc": '#include <nanobind/nanobind.h>\nNB_MODULE(tiny, m) { m.def("one", [] { return 1; }); }',
+    "tiny.cc": '#include <nanobind/nanobind.h>\nextern "C" int width();\n'
+    'NB_MODULE(tiny, m) { m.def("width", &width); }',
+    "width.c": "#ifdef __AVX2__\nint width(void) { return 256; }\n#else\nint width(void) { return 128; }\n#endif",
 }
+EXTENSION_TARGETS = f"""
+load("//third_party/bzconf:defs.bzl", "cpu_dispatch_library")
+python_extension(name = "total", srcs = ["total.cc"], deps = ["{DEPS}:" + d for d in ("numpy", "pybind11", "python", "openmp")])
+cpu_dispatch_library(name = "width", srcs = ["width.c"], functions = ["width"], levels = ["avx2"])
+python_extension(name = "tiny", srcs = ["tiny.cc"], deps = [":width", "{DEPS}:nanobind"])
+"""
 
 
 def test_python_imports_the_extensions_and_jax_runs_the_example(bws):
@@ -215,17 +223,16 @@ def test_python_imports_the_extensions_and_jax_runs_the_example(bws):
         ignore=shutil.ignore_patterns("bazel-*", ".bzconf"),
     )
     bws.write(EXTENSIONS)
-    for name, deps in (("total", "numpy pybind11 python openmp"), ("tiny", "nanobind")):
-        labels = [f"{DEPS}:{dep}" for dep in deps.split()]
-        bws.append(
-            "BUILD", f'python_extension(name = "{name}", srcs = ["{name}.cc"], deps = {labels})\n'
-        )
-    bws.bzconf("--no-cuda", VIRTUAL_ENV=str(environment))
+    bws.append("BUILD", EXTENSION_TARGETS)
+    bws.bzconf("--no-cuda", "--cpu=baseline", VIRTUAL_ENV=str(environment))
     bws.bzconf("build", "//...")  # From a shell in which the environment is not active.
 
     python = environment / "bin/python"
-    code = "import numpy, tiny, total; print(total.size(numpy.zeros((2, 3))), tiny.one())"
-    assert bws.run(python, "-c", code, PYTHONPATH="bazel-bin").stdout == "6 1\n"
+    code = "import numpy, total; print(total.size(numpy.zeros((2, 3))))"
+    assert bws.run(python, "-c", code, PYTHONPATH="bazel-bin").stdout == "6\n"
+    for cpu, width in (("Nehalem", "128\n"), ("Haswell", "256\n")):
+        command = ("qemu-x86_64", "-cpu", cpu, python, "-c", "import tiny; print(tiny.width())")
+        assert bws.run(*command, PYTHONPATH="bazel-bin").stdout == width
     assert bws.run(python, "use.py", PYTHONPATH="bazel-bin").stdout == "[0. 3. 6. 9.]\n"
     assert "libpython" not in bws.run("readelf", "-d", "bazel-bin/total.so").stdout
 

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from devenv import packages
+from gpus import kfd
 from machines import describe
 
 KERNEL = """
@@ -98,6 +99,25 @@ def test_aarch64_code_is_read_and_is_not_for_x86(ws):
     assert "it is for aarch64" in audit(ws, "a.out", code=3)
 
 
+def test_the_instructions_of_each_arm_level_are_told_apart(ws):
+    instructions = {
+        "asimdhp": "fadd h0, h1, h2",
+        "fcma": "fcadd v0.4s, v1.4s, v2.4s, 90",
+        "frint": "frint32z s0, s1",
+        "ilrcpc": "ldapur x0, [x1, 8]",
+        "jscvt": "fjcvtzs w0, d1",
+        "lrcpc": "ldapr x0, [x1]",
+        "sve": "sqadd z0.s, z1.s, z2.s",
+        "sve2": "smlalb z0.s, z1.h, z2.h",
+    }
+    functions = (f'void {n}(void) {{ __asm__("{text}"); }}\n' for n, text in instructions.items())
+    ws.write({"a.c": "".join(functions)})
+    ws.run("aarch64-linux-gnu-gcc", "-march=armv9-a", "-c", "a.c")
+    (found,) = json.loads(audit(ws, "a.o", "--json", machine="graviton4"))["files"]
+    assert found["certain"] == {name: [name] for name in instructions}
+    assert "uses sve2" in audit(ws, "a.o", machine="graviton3", code=3)
+
+
 @pytest.mark.parametrize(
     ("gpu", "driver", "code", "words"),
     [
@@ -157,3 +177,33 @@ def test_a_file_with_no_code_to_judge_and_a_pipe_are_refused(ws):
     ws.run("mkfifo", "pipe")
     assert "a pipe" in ws.bzconf("audit", "pipe", code=2).stderr
     assert "a pipe" in ws.bzconf("audit", "a", "--machine=pipe", code=2).stderr
+
+
+def test_hip_code_is_held_against_each_amd_gpu(ws):
+    kernel = "#include <hip/hip_runtime.h>\n__global__ void NAME(int* out) { *out = 1; }\n"
+    ws.write({f"{name}.hip": kernel.replace("NAME", name) for name in "ab"})
+    for name, arch in (("a", "gfx90a:xnack+"), ("b", "gfx1030")):
+        ws.run("hipcc", f"--offload-arch={arch}", "-fPIC", "-c", f"{name}.hip")
+    ws.run("gcc", "-shared", "a.o", "b.o", "-o", "x.so")
+    ws.run("ar", "rc", "x.a", "a.o", "b.o")
+    for file in ("x.so", "x.a"):
+        assert ws.plan("audit", file)["files"][0]["hip"] == ["gfx90a:xnack+", "gfx1030"]
+    assert "no AMD GPU to run it" in ws.bzconf("audit", "x.so").stdout
+    kfd(ws, 110000)
+    assert (
+        "certain: it has no code for AMD GPU (gfx1100)" in ws.bzconf("audit", "x.so", code=3).stdout
+    )
+    kfd(ws, 110000, 90010)
+    ws.write({"node.json": json.dumps(ws.plan("detect"))})
+    audit(ws, "x.so", machine=ws.root / "node.json")
+    audit(ws, "x.so", "--strict", machine=ws.root / "node.json", code=3)
+
+
+def test_compressed_hip_code_gets_a_note_and_no_verdict(ws):
+    ws.write({"host.o": "host", "gpu.o": "device" * 100})
+    targets = "-targets=host-x86_64-unknown-linux-gnu-,hipv4-amdgcn-amd-amdhsa--gfx90a"
+    files = ("-input=host.o", "-input=gpu.o", "-output=bundle")
+    ws.run("clang-offload-bundler-19", "-type=bc", "-compress", targets, *files)
+    ws.run("objcopy", "--add-section=.hip_fatbin=bundle", "/bin/true", "x")
+    kfd(ws, 110000)
+    assert "compressed HIP code" in ws.bzconf("audit", "x").stdout

@@ -98,7 +98,8 @@ def test_apples_clang_is_clang_under_any_name(ws, name):
     )
     assert str(compiler).startswith("Apple clang 16.0.0")
     described = planned(compiler, "macos", "a72").to_json()["cpu"]
-    assert (described["flags"], described["features"]) == (["-mcpu=apple-m1"], ["neon"])
+    assert described["flags"] == ["-mcpu=apple-m1"]
+    assert described["features"] == ["neon", "dotprod", "fp16"]
     assert described["llvm"]["triple"] == "arm64-apple-darwin"
 
 

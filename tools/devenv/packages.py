@@ -38,6 +38,7 @@ DEBIAN = [
     "g++",
     "g++-11",
     "g++-aarch64-linux-gnu",
+    "g++-riscv64-linux-gnu",
     "git",
     "hipcc",
     "libclang-rt-19-dev",

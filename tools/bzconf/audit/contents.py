@@ -10,9 +10,10 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from bzconf.audit import gpu_code, members, scan
+from bzconf.audit import gpu_code, hip_code, members, scan
 from bzconf.audit.elf import Elf
 from bzconf.audit.gpu_code import GpuCode
+from bzconf.audit.hip_code import HipCode
 from bzconf.audit.members import NoCode, Unit, Unreadable
 from bzconf.audit.scan import Use
 from bzconf.base import process
@@ -48,8 +49,15 @@ class Contents:
     unguarded: list[Use] = field(default_factory=list)
     maybe_guarded: list[Use] = field(default_factory=list)
     level: int = 0
+    variants: dict[str, frozenset[str]] = field(default_factory=dict)  # What each level needs.
     versions: dict[str, Version] = field(default_factory=dict)
     gpu_code: dict[str, GpuCode | None] = field(default_factory=dict)  # None: no cuobjdump.
+    hip_code: dict[str, HipCode] = field(default_factory=dict)
+
+    @property
+    def levels(self) -> list[str]:
+        """Those of cpu_dispatch_library's variants, with the least demanding first."""
+        return sorted(self.variants, key=lambda level: (len(self.variants[level]), level))
 
 
 def read(path: Path, host: Host) -> Contents:
@@ -85,7 +93,11 @@ def _add(contents: Contents, unit: Unit, host: Host) -> None:
             raise NoCode(f"an archive whose member {name} is {lack}" if name else lack)
         contents.families.add(elf.family)
         contents.level = max(contents.level, elf.level_needed())
+        contents.variants |= elf.variant_levels()
         has_gpu_code |= any(map(elf.section, gpu_code.SECTIONS))
+        if bundles := elf.section(hip_code.SECTION):
+            so_far = contents.hip_code.get(unit.name, HipCode())
+            contents.hip_code[unit.name] = so_far.with_section(bundles.data())
         brings_its_own = _has_own_libstdcxx(elf, unit.path)
         for kind, version in elf.versions_needed().items():
             if kind == "glibc" or not brings_its_own:

@@ -8,6 +8,7 @@ from bzconf import features
 from bzconf.audit import contents
 from bzconf.audit.contents import Contents
 from bzconf.audit.verdict import Remark, Verdict, by_feature, judge
+from bzconf.features.hip import arch as hip_arch
 from bzconf.machine import machine, snapshot
 from bzconf.machine.host import Host
 
@@ -46,8 +47,10 @@ def text(audits: Sequence[Audit]) -> Iterator[str]:
         needs = {
             "uses": " ".join(certain),
             "uses, perhaps after checking the CPU": " ".join(guarded),
+            "dispatches to": " ".join(found.levels),
             "needs": " ".join(f"{kind.upper()}_{v}" for kind, v in sorted(found.versions.items())),
             "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
+            "HIP code": " ".join(_hip_archs(found)),
         }
         yield from (f"  {title}: {value}" for title, value in needs.items() if value)
         for verdict in verdicts:
@@ -65,6 +68,17 @@ def _remark(remark: Remark) -> Iterator[str]:
     yield from (f"      {function[:200]}" for function in remark.functions[:shown])
 
 
+def _cuda_archs(found: Contents, kind: str) -> list[str]:
+    archs = set()
+    for code in filter(None, found.gpu_code.values()):
+        archs.update(getattr(code.archs, kind))
+    return [str(arch) for arch in sorted(archs)]
+
+
+def _hip_archs(found: Contents) -> list[str]:
+    return hip_arch.in_order(arch for code in found.hip_code.values() for arch in code.archs)
+
+
 def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
     return {
         "runs": all(item.runs for item in audits),
@@ -74,23 +88,11 @@ def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
                 "families": sorted(found.families),
                 "certain": by_feature(found.unguarded),
                 "may_be_guarded": by_feature(found.maybe_guarded),
+                "levels": found.levels,
                 "needs": {kind: str(version) for kind, version in found.versions.items()},
-                **{
-                    kind: list(
-                        map(
-                            str,
-                            sorted(
-                                {
-                                    a
-                                    for c in found.gpu_code.values()
-                                    if c
-                                    for a in getattr(c.archs, kind)
-                                }
-                            ),
-                        )
-                    )
-                    for kind in ("sass", "ptx")
-                },
+                "sass": _cuda_archs(found, "sass"),
+                "ptx": _cuda_archs(found, "ptx"),
+                "hip": _hip_archs(found),
                 "machines": [
                     {"name": v.machine, "runs": v.runs, "remarks": [r._asdict() for r in v.remarks]}
                     for v in verdicts

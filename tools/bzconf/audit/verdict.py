@@ -7,11 +7,14 @@ from typing import NamedTuple
 from bzconf.audit import scan
 from bzconf.audit.contents import Contents
 from bzconf.audit.gpu_code import GpuCode
+from bzconf.audit.hip_code import HipCode
 from bzconf.audit.scan import Use
 from bzconf.base.errors import Impossible
 from bzconf.features.cuda import compatibility
 from bzconf.features.cuda.compatibility import Fit
 from bzconf.features.cuda.hardware import gpus_of
+from bzconf.features.hip import arch as hip_arch
+from bzconf.features.hip import hardware as amd
 from bzconf.machine.cpu import LEVEL_NAMES, X86_FEATURES
 from bzconf.machine.machine import Machine
 
@@ -42,6 +45,8 @@ def judge(contents: Contents, machine: Machine, allow: Sequence[str], *, strict:
         remarks = [*_instructions(contents, machine, allow), *_libraries(contents, machine)]
         for name, code in contents.gpu_code.items():
             remarks += _gpus(name or "it", code, machine)
+        for name, bundles in contents.hip_code.items():
+            remarks += _amd_gpus(name or "it", bundles, machine)
     fatal = ("certain", "guarded") if strict else ("certain",)
     return Verdict(machine.name, not any(r.severity in fatal for r in remarks), remarks)
 
@@ -64,12 +69,18 @@ def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) ->
         )
 
     has = machine.cpu.usable
+    runnable = [level for level in contents.levels if contents.variants[level] <= has]
     if contents.level > 1 and not LEVEL_NAMES[f"x86-64-v{contents.level}"].features <= has:
         yield Remark("certain", f"it is marked as needing x86-64-v{contents.level}")
     for severity, uses in (("certain", contents.unguarded), ("guarded", contents.maybe_guarded)):
-        missing = (use for use in uses if use.feature not in has and not allowed(use))
+        reachable = (use for use in uses if not use.level or use.level in runnable)
+        missing = (use for use in reachable if use.feature not in has and not allowed(use))
         for feature, functions in by_feature(missing).items():
             yield Remark(severity, f"it uses {feature}, which the CPU lacks", functions)
+    if contents.variants:
+        yield Remark(
+            "note", f"of the dispatched levels, the CPU has {' '.join(runnable) or 'none'}"
+        )
     if contents.families and not scan.can_scan(machine.cpu.family):
         yield Remark("note", f"instructions are not checked for {machine.cpu.family}")
 
@@ -112,3 +123,18 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
             yield Remark("certain", text)
         elif fit == Fit.PTX:
             yield Remark("note", f"{gpu} gets PTX, which the driver compiles at each first start")
+
+
+def _amd_gpus(name: str, code: HipCode, machine: Machine) -> Iterator[Remark]:
+    """Many CPUs have a GPU built in, which nobody builds for, so code for one GPU is enough."""
+    devices = list(dict.fromkeys(amd.gpus_of(machine).devices))
+    without_code = [gpu for gpu in devices if not code.runs_on(gpu.arch)]
+    if not devices:
+        yield Remark("note", f"{name} has HIP code, and the machine has no AMD GPU to run it")
+    elif without_code and code.has_compressed:
+        yield Remark("note", f"{name} has compressed HIP code, whose architectures are not checked")
+    else:
+        archs = " ".join(hip_arch.in_order(code.archs))
+        for gpu in without_code:
+            severity = "certain" if without_code == devices else "guarded"
+            yield Remark(severity, f"{name} has no code for {gpu}, only for {archs}")

@@ -1,6 +1,6 @@
 """What a feature adds to bzconf's interface. It imports quickly, since `--help` needs it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bzconf.answers.option import Option, Value
@@ -27,7 +27,7 @@ class Declaration(NamedTuple):
     test_tag: str = ""  # Of the tests that need one of the GPUs that it finds.
     string_flags: tuple[str, ...] = ()  # Private flags of the generated package.
     label_flags: tuple[str, ...] = ()
-    template_values: Mapping[str, object] = {}  # For its part of that package.
+    template_values: Callable[[], Mapping[str, object]] = dict  # For its part of that package.
     # `bzconf build` takes these from the last run: the first kind always, the second if unset.
     ambient_variables: tuple[str, ...] = ()
     search_variables: tuple[str, ...] = ()

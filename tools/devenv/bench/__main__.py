@@ -4,12 +4,13 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, dependencies, matrix, speed
+from devenv.bench import audit, dependencies, dispatch, matrix, speed
 
 _PARTS = {
     "speed": speed.run,
     "scale": speed.run_scale,
     "dependencies": dependencies.run,
+    "dispatch": dispatch.run,
     "audit": audit.run,
     "matrix": matrix.run,
 }

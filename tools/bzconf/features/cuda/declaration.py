@@ -118,7 +118,7 @@ DECLARATION = Declaration(
         "_cudart",
         *(f"_{name}" for name in (*LIBRARIES, *TOOLKIT_LIBRARIES)),
     ),
-    template_values={"cuda_libraries": (*LIBRARIES, *TOOLKIT_LIBRARIES)},
+    template_values=lambda: {"cuda_libraries": (*LIBRARIES, *TOOLKIT_LIBRARIES)},
     plan_names=(
         *(f"cuda.{name}" for name in ("path", "version", "compiler", "sass", "ptx")),
         *(f"cuda.libraries.{name}" for name in LIBRARIES),
