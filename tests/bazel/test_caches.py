@@ -55,9 +55,10 @@ def test_alike_checkouts_share_and_different_ones_do_not(with_bazel, nginx):
     cache = f"--remote-cache=http://{nginx}"
     for ws in (first, second):
         ws.add_examples()
-    assert build(first, cache, "--cpu=avx", "--cc=gcc") == {"cached": 0, "ran": 3}
-    assert build(second, cache, "--cpu=avx", "--cc=gcc") == {"cached": 3, "ran": 0}
-    assert build(second, "--cpu=avx2") == {"cached": 0, "ran": 3}
+    assert build(first, cache, "--cpu=avx", "--cc=gcc") == {"cached": 0, "ran": 4}
+    assert build(second, cache, "--cpu=avx", "--cc=gcc") == {"cached": 4, "ran": 0}
+    assert build(second, "--cpu=avx2") == {"cached": 0, "ran": 4}
+    # With lld, which clang has here, Bazel links the library's objects and makes no archive.
     assert build(second, "--cpu=avx", "--cc=clang-19") == {"cached": 0, "ran": 3}
 
 
@@ -111,5 +112,5 @@ def test_the_cache_fallback_follows_bazels_version(cpu_ws, version, has_flag, wa
 
 def test_a_disk_cache_serves_a_clean_build(bws, tmp_path):
     bws.add_examples()
-    assert build(bws, "--disk-cache", tmp_path / "my cache")["ran"] == 3
-    assert build(bws) == {"cached": 3, "ran": 0}
+    assert build(bws, "--disk-cache", tmp_path / "my cache")["ran"] == 4
+    assert build(bws) == {"cached": 4, "ran": 0}

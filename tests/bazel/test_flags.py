@@ -165,7 +165,7 @@ def test_a_build_remembers_what_steered_a_search_and_names_a_failed_check(bws):
     bws.bzconf("build", "//:user")
     assert "checks.have_mine from true to false" in " ".join(bws.bzconf().stderr.split())
     said = bws.bzconf("build", "//:user", code=1).stderr
-    assert "the check have_mine" in said and "bzconf explain have_mine" in said
+    assert "the library have_mine" in said and "bzconf explain have_mine" in said
 
 
 def test_a_library_that_only_one_compiler_finds_is_there_under_its_config(bws):

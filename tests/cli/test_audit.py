@@ -183,7 +183,7 @@ def test_hip_code_is_held_against_each_amd_gpu(ws):
     kernel = "#include <hip/hip_runtime.h>\n__global__ void NAME(int* out) { *out = 1; }\n"
     ws.write({f"{name}.hip": kernel.replace("NAME", name) for name in "ab"})
     for name, arch in (("a", "gfx90a:xnack+"), ("b", "gfx1030")):
-        ws.run("hipcc", f"--offload-arch={arch}", "-fPIC", "-c", f"{name}.hip")
+        ws.run("hipcc", f"--offload-arch={arch}", "-fPIC", "-c", f"{name}.hip", HIP_PLATFORM="amd")
     ws.run("gcc", "-shared", "a.o", "b.o", "-o", "x.so")
     ws.run("ar", "rc", "x.a", "a.o", "b.o")
     for file in ("x.so", "x.a"):

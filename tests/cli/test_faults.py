@@ -15,7 +15,8 @@ from devenv.workspace import BZCONF
 # Runs bzconf, and strikes at the Nth time that it writes, renames or removes in the workspace.
 SABOTEUR = """
 import os, signal, sys
-from bzconf.__main__ import main
+from devenv.isolated import isolate, main
+isolate()
 fault, left = sys.argv[1], [int(sys.argv[2])]
 def strike(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)

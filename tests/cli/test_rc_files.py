@@ -140,4 +140,5 @@ def test_no_line_of_ours_is_too_long_to_read_unless_one_value_is(ws, cuda_13):
     ws.write({"bzconf.yaml": "options: {a: {help: " + "word " * 60 + "}}"})
     ws.bzconf("--cuda-path", cuda_13, "--cpu=native", "--copt=-DLONG=" + "x" * 200)
     long = [line for line in ws.read(".bzconf/bazelrc").splitlines() if len(line) > 160]
-    assert long == ["build --copt=-DLONG=" + "x" * 200]
+    assert "build --copt=-DLONG=" + "x" * 200 in long
+    assert all(len(line.split()) == 2 for line in long)

@@ -9,13 +9,13 @@ NEWER = [o for o in features.builtins().options if f"flag --{o.name}" not in nam
 
 
 def test_there_are_newer_built_in_options():
-    assert {"proof", "linker", "cxxopt", "linkopt", "cuda-copt"} <= {
+    assert {"proof", "linker", "cxxopt", "linkopt", "cuda-copt", "hip", "python"} <= {
         option.name for option in NEWER
     }
 
 
 def test_a_project_may_have_an_option_of_any_newer_name(cpu_ws):
-    own = [*(option.name for option in NEWER), "hip", "python"]
+    own = [option.name for option in NEWER]
     options = "".join(f"  {name}: {{choices: [mine, ours]}}\n" for name in own)
     cpu_ws.write({"bzconf.yaml": f"options:\n{options}defaults: {{linker: ours}}"})
     cpu_ws.bzconf("--proof=ours", BZCONF_CXXOPT="ours")

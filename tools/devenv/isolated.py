@@ -28,7 +28,7 @@ class _Root:
     """Gives each path below the real root, but for those of hardware."""
 
     def __truediv__(self, path: str) -> Path:
-        system = Path(os.environ["HOME"]).with_name("system")
+        system = Path(os.environ.get("HOME", "/absent/home")).with_name("system")
         return (system if _HARDWARE.match(path) else Path("/")) / path
 
 

@@ -1,6 +1,5 @@
 """The HIP code in a file, from the headers of clang's offload bundles. It needs no ROCm tool."""
 
-import re
 import struct
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from bzconf.features.hip import arch
 
 SECTION = ".hip_fatbin"
 _PLAIN, _COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
+_ALIGNMENT = 4096
 _ENTRY = struct.Struct("<QQQ")  # The offset and the size of its code, and the length of its name.
 _PORTABLE = "amdgcnspirv"  # The runtime compiles this for whichever GPU it finds.
 
@@ -17,15 +17,12 @@ class HipCode(NamedTuple):
     has_compressed: bool = False  # A compressed bundle does not show what it is for.
 
     def with_section(self, data: bytes) -> "HipCode":
-        """Add a section, which holds a bundle for each source file with padding between them."""
-        archs, position = set(self.archs), 0
-        magic = re.compile(_PLAIN + b"|" + _COMPRESSED)
-        has_compressed = self.has_compressed
-        while found := magic.search(data, position):
-            if found[0] == _COMPRESSED:
-                has_compressed, position = True, found.end()
-            else:
-                names, position = _bundle(data, found.start())
+        """Add a section, which holds a bundle for each source file."""
+        archs, has_compressed = set(self.archs), self.has_compressed
+        for start in range(0, len(data), _ALIGNMENT):
+            has_compressed |= data.startswith(_COMPRESSED, start)
+            if data.startswith(_PLAIN, start):
+                names = _entries(data, start)
                 archs.update(name.partition("--")[2] for name in names if "amdhsa--" in name)
         return HipCode(frozenset(archs), has_compressed)
 
@@ -33,14 +30,12 @@ class HipCode(NamedTuple):
         return _PORTABLE in self.archs or any(arch.runs_on(own, gpu) for own in self.archs)
 
 
-def _bundle(data: bytes, start: int) -> tuple[list[str], int]:
-    """The names of a bundle's entries, and where it ends."""
+def _entries(data: bytes, start: int) -> list[str]:
+    """The names of the entries of the bundle that begins at `start`."""
     (count,) = struct.unpack_from("<Q", data, start + len(_PLAIN))
-    position = end = start + len(_PLAIN) + 8
-    names = []
+    position, names = start + len(_PLAIN) + 8, []
     for _ in range(count):
-        offset, size, length = _ENTRY.unpack_from(data, position)
+        _, _, length = _ENTRY.unpack_from(data, position)
         position += _ENTRY.size + length
         names.append(data[position - length : position].decode())
-        end = max(end, position, start + offset + size)
-    return names, end
+    return names

@@ -29,6 +29,11 @@ _SHORTAGE = re.compile(
     "|'std::bad_alloc'$|Resource temporarily unavailable|gave no answer in"
 )
 _ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
+# Of a line that says what went wrong. The last is a warning of bfd's, ahead of what it causes.
+_MARKS = (
+    *("error", "fatal", "cannot find", "undefined reference", "no such file"),
+    "not found (try using -rpath",
+)
 _SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")
 
 _T = TypeVar("_T")
@@ -69,8 +74,7 @@ class Completed(NamedTuple):
         """The one line of the output that best says what went wrong."""
         lines = [line.strip() for line in f"{self.stderr}\n{self.stdout}".splitlines()]
         lines = [line for line in lines if line]
-        marks = ("error", "fatal", "cannot find", "undefined reference", "no such file")
-        marked = (line for line in lines if any(mark in line.lower() for mark in marks))
+        marked = (line for line in lines if any(mark in line.lower() for mark in _MARKS))
         line = next(marked, lines[0] if lines else f"exit status {self.code}, with no message")
         return "".join(c for c in line[:300] if c.isprintable())
 

@@ -33,7 +33,10 @@ def find(
         sought = [*wanted[:1], *(f"lib{library}" for library in libraries[:1])]
         yield NotFound(f"there is no {' with '.join(sought)} below {listed(prefixes)}")
     if not search.prefix:
-        yield _found(search, name, "the compiler's own folders", wanted, [], _flags(libraries))
+        # The linker finds a library through the user's own `-L`, but it needs a run path too.
+        files = [linking.find(search, library, search.linker_folders) for library in libraries]
+        libs = [*(f"-L{os.path.dirname(file)}" for file in files if file), *_flags(libraries)]
+        yield _found(search, name, "the compiler's own folders", wanted, [], libs)
 
 
 def _flags(libraries: Iterable[str]) -> list[str]:

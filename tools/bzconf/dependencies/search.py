@@ -23,6 +23,7 @@ class Search:
     prefix: Path | None = None  # The user's. Nothing from elsewhere will do.
     toolkits: tuple[Path, ...] = ()  # Prefixes that other features have chosen.
     python: str = ""  # The value of `--python`.
+    linker_folders: tuple[str, ...] = ()  # Those of each `-L` among the flags in force.
 
     @property
     def compiler(self) -> Compiler:

@@ -18,7 +18,7 @@ _NOT_FOR_NVCC = """pedantic old-style-cast everything useless-cast cast-qual cas
     extra-semi extra-semi-stmt sign-conversion conversion unused-macros effc++ global-constructors
     long-long overlength-strings"""
 # clang's own CUDA header includes these. CUDA 13 has dropped one, and the other is cuRAND's.
-EDITOR_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
+CLANGS_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
 _ALSO_FOR_LINK = ("-dlto", "-G", "--device-debug")
 
 
@@ -82,7 +82,7 @@ class CudaCommand:
         ]
 
     def editor_flags(self, stand_ins: str) -> list[str]:
-        """For a clangd that may be older than the toolkit. `stand_ins` has EDITOR_HEADERS."""
+        """For a clangd that may be older than the toolkit. `stand_ins` has CLANGS_HEADERS."""
         toolkit = self.toolkit
         return [
             *(

@@ -9,13 +9,13 @@ from bzconf.engine.records import Line
 from bzconf.engine.request import Request
 from bzconf.features.cuda import libraries, rules_cuda
 from bzconf.features.cuda.arch import Archs
-from bzconf.features.cuda.command import EDITOR_HEADERS, CudaCommand
+from bzconf.features.cuda.command import CLANGS_HEADERS, CudaCommand
 from bzconf.features.cuda.declaration import LIBRARIES, MIN_SM
 from bzconf.state.machine_package import MachinePackage
 from bzconf.workspace import settings
 
-_EDITOR_HEADERS = MachinePackage(
-    "Empty headers, without which clangd cannot read CUDA", texts=dict.fromkeys(EDITOR_HEADERS, "")
+_CLANGS_HEADERS = MachinePackage(
+    "Empty headers, without which clangd cannot read CUDA", texts=dict.fromkeys(CLANGS_HEADERS, "")
 )
 
 
@@ -73,7 +73,7 @@ def packages(
     commands: Sequence[CudaCommand], found: Mapping[str, Dependency], request: Request
 ) -> Iterator[MachinePackage]:
     toolkit = commands[0].toolkit
-    yield from (_scripts(commands), _EDITOR_HEADERS)
+    yield from (_scripts(commands), _CLANGS_HEADERS)
     for library in (libraries.runtime(toolkit), *found.values()):
         yield library.package
     if rules_cuda.find(request) and (tree := rules_cuda.conventional_tree(toolkit)):
@@ -83,5 +83,5 @@ def packages(
 def _scripts(commands: Sequence[CudaCommand]) -> MachinePackage:
     title = "The CUDA commands that were proved: a script for each pair of compilers"
     scripts = {command.pair: command.script for command in commands}
-    for_editors = json.dumps(commands[0].editor_flags(_EDITOR_HEADERS.folder))
+    for_editors = json.dumps(commands[0].editor_flags(_CLANGS_HEADERS.folder))
     return MachinePackage(title, scripts=scripts, texts={EDITOR_FLAGS: for_editors})

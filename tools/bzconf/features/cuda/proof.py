@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from bzconf.base.errors import Impossible
+from bzconf.base.version import Version
 from bzconf.engine import compilers
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial, first
+from bzconf.engine.trial import Trial
 from bzconf.features.cuda import libraries
-from bzconf.features.cuda.command import CudaCommand
+from bzconf.features.cuda.command import CLANGS_HEADERS, CudaCommand
 from bzconf.features.cuda.ranking import Target
 from bzconf.features.flags.planner import expect_standard
 from bzconf.toolchain import sources
@@ -44,14 +45,18 @@ def program(selection: Selection, command: CudaCommand) -> Program:
 
 def prove(trial: Trial, selection: Selection, target: Target, compiler: str) -> CudaCommand:
     """The first command with `compiler`, nvcc or clang, that passes. Raises if none does."""
-
-    def attempt(command: CudaCommand) -> CudaCommand:
+    refusals = []
+    too_old = Version([0])  # A header that one clang misses in the toolkit, older ones miss too.
+    for command in commands(selection, target, compiler):
+        if command.clang and command.clang.version <= too_old:
+            continue
         verdict = trial.prove(selection, program(selection, command))
-        if not verdict.ok:
-            raise _refusal(trial, selection, command, verdict)
-        return command
-
-    return first(commands(selection, target, compiler), attempt, _no_clang(target))
+        if verdict.ok:
+            return command
+        refusals.append(_refusal(trial, selection, command, verdict))
+        if command.clang and any(header in verdict.message for header in CLANGS_HEADERS):
+            too_old = command.clang.version
+    raise refusals[0] if refusals else _no_clang(target)
 
 
 def _no_clang(target: Target) -> Impossible:

@@ -29,6 +29,7 @@ def search_for(selection: Selection, name: str | None) -> Search:
         Path(stated) if isinstance(stated, str) else None,
         tuple(prefix for c in selection.choices.values() for prefix in c.offer().prefixes),
         stated_python(request),
+        tuple(word[2:] for _, word in selection.flags.passed_by("linkopt") if word[:3] == "-L/"),
     )
 
 
