@@ -10,6 +10,7 @@ from bzconf.cli import app
 from bzconf.cli.arguments import Arguments
 from bzconf.commands import build_results as results
 from bzconf.workspace.project import keys
+from gpus import kfd
 from machines import describe, nvidia_smi
 
 
@@ -40,16 +41,19 @@ def current(ws, toolkit):
         names |= {
             f"variable {name} {v}" for o in options for v in (*o.variables, *o.ambient_variables)
         }
-    for section in ("TOP", "OPTION", "CHECK", "PROFILE"):
+    for section in ("TOP", "OPTION", "CHECK", "DEPENDENCY", "PROFILE"):
         names |= {f"key {section.lower()} {key}" for key in getattr(keys, section)}
     names |= {f"key requires {key}" for key in features.builtins().limits}
 
     nvidia_smi(ws, "8.6")
-    ws.write({"bzconf.yaml": "profiles: {a: }"})
+    kfd(ws, 90010)
+    ws.write({"bzconf.yaml": "profiles: {a: }\ndependencies: [zlib]"})
     shutil.copy("/bin/true", ws.root)
     ws.env["CUDA_HOME"] = str(toolkit)
     plan = ws.plan("--cc=gcc")
     names |= {f"config {name}" for name in plan["configs"]} | _keys(plan, "json configure")
+    hip = ws.plan("--cc=gcc", "--dry-run", "--hip-path=/usr")
+    names |= {f"config {name}" for name in hip["configs"]} | _keys(hip, "json configure")
     for command in (
         ["detect"],
         ["profiles"],
@@ -58,7 +62,7 @@ def current(ws, toolkit):
     ):
         names |= _keys(ws.plan(*command), f"json {command[0]}")
     names |= _keys(results.to_json([results.BuildResult("a", 0)]), "json build")
-    for package in ("", "/cc"):
+    for package in ("", "/cc", "/deps"):
         text = ws.read(f"third_party/bzconf{package}/BUILD")
         names |= {
             f"label {package}:{name}"

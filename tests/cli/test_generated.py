@@ -11,11 +11,13 @@ PROJECTS = [CHECKOUT, CHECKOUT / "examples/project"]
 
 
 @pytest.mark.parametrize(("path", "text"), reference.files().items(), ids=list(reference.files()))
+@pytest.mark.quick
 def test_the_reference_and_the_schema_are_current(path, text):
     assert (CHECKOUT / path).read_text() == text, "run tools/regenerate"
 
 
 @pytest.mark.parametrize("folder", PROJECTS, ids=lambda path: path.name)
+@pytest.mark.quick
 def test_our_own_packages_are_current_and_our_project_files_fit_the_schema(ws, folder):
     ws.bzconf("generate", "--check", "--workspace", folder)
     jsonschema.validate(yaml.safe_load((folder / "bzconf.yaml").read_text()), reference.schema())
@@ -33,6 +35,7 @@ def test_our_own_packages_are_current_and_our_project_files_fit_the_schema(ws, f
         ("defaults: {linker: gold, cuda_copt: [-lineinfo]}", True),
     ],
 )
+@pytest.mark.quick
 def test_the_schema_and_bzconf_agree_on_a_file(ws, text, is_valid):
     ws.write({"bzconf.yaml": text})
     ws.bzconf("generate", code=0 if is_valid else 2)
@@ -55,6 +58,7 @@ def test_a_package_with_odd_text_passes_buildifier(ws):
     )
 
 
+@pytest.mark.quick
 def test_the_shell_completes_commands_flags_and_values(ws):
     ws.write({"bzconf.yaml": "options: {store: {choices: [ram, disk]}}"})
 

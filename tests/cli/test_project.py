@@ -15,6 +15,7 @@ options:
 """
 
 
+@pytest.mark.quick
 def test_options_become_flags_help_and_rc_lines(cpu_ws):
     ws = cpu_ws
     ws.write({"bzconf.yaml": OPTIONS})
@@ -37,12 +38,14 @@ def test_options_become_flags_help_and_rc_lines(cpu_ws):
     assert "DIR=" not in ws.read(".bzconf/bazelrc")
 
 
+@pytest.mark.quick
 def test_an_option_that_cannot_take_effect_is_refused(cpu_ws):
     cpu_ws.write({"bzconf.yaml": OPTIONS})
     assert "needs cuda" in cpu_ws.bzconf("--peers", code=1).stderr
     assert "-mavx3" in cpu_ws.bzconf("--broken", code=1).stderr
 
 
+@pytest.mark.quick
 def test_a_compiler_that_cannot_take_an_options_lines_is_not_offered(cpu_ws):
     cpu_ws.write(
         {"bzconf.yaml": "options: {a: {default: yes, when: gcc, bazelrc: build --copt=-fipa-pta}}"}
@@ -50,6 +53,7 @@ def test_a_compiler_that_cannot_take_an_options_lines_is_not_offered(cpu_ws):
     assert "clang" not in cpu_ws.plan("--cc=gcc")["configs"]
 
 
+@pytest.mark.quick
 def test_a_saved_answer_outlives_its_option(cpu_ws):
     cpu_ws.write({"bzconf.yaml": OPTIONS})
     cpu_ws.bzconf("--store=disk")
@@ -106,6 +110,7 @@ def test_checks_follow_the_compiler_config_and_a_required_one_must_hold(cpu_ws):
     assert "absent.h: No such file" in said and "Fix: Install it." in said
 
 
+@pytest.mark.quick
 def test_templates_get_the_plan_and_may_include_one_another(cpu_ws):
     cpu_ws.write(
         {
@@ -135,6 +140,7 @@ def test_templates_get_the_plan_and_may_include_one_another(cpu_ws):
         ("x", "MODULE.bazel", 1, "did not write it"),
     ],
 )
+@pytest.mark.quick
 def test_a_wrong_template_is_refused_with_its_place(cpu_ws, template, output, code, words):
     (cpu_ws.home / "secret").write_text("x")
     (cpu_ws.root / "out").symlink_to(cpu_ws.home)
@@ -143,6 +149,7 @@ def test_a_wrong_template_is_refused_with_its_place(cpu_ws, template, output, co
     assert not (cpu_ws.home / "a").exists() and not (cpu_ws.root / ".bzconf/bazelrc").exists()
 
 
+@pytest.mark.quick
 def test_profiles_are_listed_as_a_ci_matrix(ws):
     ws.write({"bzconf.yaml": "profiles: {b: {cpu: avx}, a: }"})
     assert ws.plan("profiles") == {"include": [{"profile": "b"}, {"profile": "a"}]}

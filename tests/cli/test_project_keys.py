@@ -39,12 +39,14 @@ options:
         ("{default: {x68_64: true}}", 2, "did you mean x86_64?"),
     ],
 )
+@pytest.mark.quick
 def test_a_wrong_option_is_refused_with_its_cause(cpu_ws, option, code, cause):
     cpu_ws.write({"bzconf.yaml": f"options:\n  a: {option}"})
     assert cause in cpu_ws.bzconf("--cc=gcc-12", code=code).stderr
 
 
 @pytest.mark.parametrize("entry", ["CC: cpu", "A: cudaa", "a-b: cuda", "BZCONF_CPU: cuda"])
+@pytest.mark.quick
 def test_a_wrong_variable_is_refused_with_its_line(ws, entry):
     ws.write({"bzconf.yaml": f"variables:\n  {entry}"})
     assert "bzconf.yaml:2: " in ws.bzconf("generate", code=2).stderr

@@ -5,6 +5,8 @@ import pytest
 from bzconf import features
 from bzconf.workspace.project import names
 
+pytestmark = pytest.mark.quick
+
 NEWER = [o for o in features.builtins().options if f"flag --{o.name}" not in names.reserved()]
 
 

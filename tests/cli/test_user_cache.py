@@ -8,6 +8,8 @@ import pytest
 from bzconf.state import user_cache
 from devenv.workspace import BZCONF, MODULE
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def logged(cpu_ws):

@@ -2,6 +2,8 @@ import pytest
 
 from bzconf.cli.arguments import Arguments
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("ours", ["--help", "--json", "--profile", "--workspace"])
 @pytest.mark.parametrize("flag", ["--test_arg", "--copt", "--run_under", "--test_filter"])

@@ -5,6 +5,8 @@ import pytest
 from bzconf.machine.host import Host
 from bzconf.workspace import bazel_version
 
+pytestmark = pytest.mark.quick
+
 
 def version(ws, files, **env):
     ws.script("bazelisk", "exit 1")  # Asking it could start a download.

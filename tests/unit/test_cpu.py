@@ -7,6 +7,8 @@ from bzconf.machine.cpu import X86_FEATURES, settings_of
 from bzconf.machine.host import Host
 from machines import X86, cpuinfo
 
+pytestmark = pytest.mark.quick
+
 APPLE_SILICON = """hw.optional.arm.FEAT_LSE: 1
 hw.optional.arm.FEAT_BF16: 0
 hw.optional.neon: 1

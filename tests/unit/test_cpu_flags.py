@@ -70,12 +70,14 @@ def test_a_named_cpu_needs_exactly_what_the_compiler_turns_on(gcc_14):
     ("word", "masked"),
     [("mic_knl", "avx512er"), ("znver3", "sha_ni"), ("sapphirerapids", "avx512_fp16")],
 )
+@pytest.mark.quick
 def test_a_named_cpu_is_refused_for_a_machine_that_lacks_one_of_its_extensions(word, masked):
     flags = " ".join(name for name in X86_FEATURES if name != masked)
     with pytest.raises(Impossible, match=f"it lacks {X86_FEATURES[masked].option}"):
         target(word, f"flags : sse2 {flags}\n")
 
 
+@pytest.mark.quick
 def test_a_haswell_without_aes_runs_haswell_code():
     assert target("haswell", cpuinfo("haswell").replace(" aes ", " ")).level.name == "avx2"
 
@@ -86,6 +88,7 @@ def test_a_cpu_that_is_newer_than_the_compiler_is_written_in_full():
     assert flags[0] == "-march=x86-64-v4" and "-mavx512vnni" in flags
 
 
+@pytest.mark.quick
 def test_native_leaves_out_what_a_hypervisor_has_made_unusable():
     flags = proved(target("native", cpuinfo("masked")), REQUEST.compilers.named("gcc"))
     assert "-mfma" in flags and not [flag for flag in flags if "avx2" in flag or "avx512" in flag]

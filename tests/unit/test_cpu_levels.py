@@ -61,6 +61,7 @@ def announced(compiler, flags):
         ("rv64gcv rv64gc", "baseline"),
     ],
 )
+@pytest.mark.quick
 def test_a_fleet_gets_its_common_level_and_settings_under_a_name_that_cpu_takes(cpus, name):
     automatic = target("", *cpus.split())
     assert automatic.name == name
@@ -122,6 +123,7 @@ def test_extensions_add_to_a_level_themselves_and_what_they_need(cc, word, furth
         ("", "no-floats", Impossible, "lacks d, f, so it is below RV64GC"),
     ],
 )
+@pytest.mark.quick
 def test_a_level_that_is_wrong_or_too_high_is_refused(word, cpus, error, words):
     with pytest.raises(error) as caught:
         target(word, *cpus.split())
@@ -137,6 +139,7 @@ def test_an_old_compiler_lowers_an_automatic_level_but_never_a_stated_one():
     )
 
 
+@pytest.mark.quick
 def test_msvc_refuses_an_extension():
     msvc = dataclasses.replace(compiler_for("x86_64", "gcc"), family="msvc", cl=True)
     with pytest.raises(Impossible, match="cannot turn aes on"):

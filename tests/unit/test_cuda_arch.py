@@ -38,10 +38,12 @@ def codes(text, gpus=()):
         ("all-major", "75 80 90 100 110 120", "120"),
     ],
 )
+@pytest.mark.quick
 def test_each_spelling_gives_its_binary_code_and_ptx(text, sass, ptx):
     assert codes(text) == [sass, ptx]
 
 
+@pytest.mark.quick
 def test_native_is_every_gpu_with_ptx_for_the_newest():
     assert codes("native", [90, 75, 90]) == ["75 90", "90"]
 
@@ -58,6 +60,7 @@ def test_native_is_every_gpu_with_ptx_for_the_newest():
         ("٨.٦", "sm_86"),
     ],
 )
+@pytest.mark.quick
 def test_a_malformed_list_names_its_fix(text, fix):
     with pytest.raises(Malformed) as error:
         parse_archs(text)
@@ -68,12 +71,14 @@ ARCHS = st.builds(CudaArch, st.integers(30, 999), st.sampled_from(["", "a", "f"]
 
 
 @given(st.sets(ARCHS, min_size=1), st.sets(ARCHS))
+@pytest.mark.quick
 def test_any_set_of_code_reads_back_from_its_own_spelling(sass, ptx):
     archs = Archs.of(sass, ptx)
     assert expand(parse_archs(str(archs)), [], [], "") == archs
 
 
 @given(st.text() | st.text("0123456789.,;+ -_afsmPTX"))
+@pytest.mark.quick
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(Malformed):
         request = parse_archs(text)

@@ -43,6 +43,7 @@ def test_compilers_are_found_on_path_in_conda_and_in_distribution_folders(ws, gc
     "stated",
     ["cc", "g++", "c++", "ccache gcc", "/usr/bin/ccache /usr/bin/g++", "/usr/lib/ccache/cc"],
 )
+@pytest.mark.quick
 def test_other_names_lead_to_the_real_c_driver(ws, stated):
     found = CompilerFinder(host(ws, PATH="/usr/lib/ccache:/usr/bin")).named(stated)
     assert found.path == "/usr/bin/gcc"
@@ -85,6 +86,7 @@ def test_a_toolkit_of_next_year_is_taken_at_its_word(ws, cuda_13):
     assert list(map(str, toolkit.archs)) == ["90", "140", "140f"]
 
 
+@pytest.mark.quick
 def test_tensorrt_is_found_on_the_system_with_its_version(ws):
     ws.write(
         {

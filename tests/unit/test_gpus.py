@@ -4,6 +4,8 @@ from bzconf.features.cuda import hardware
 from bzconf.machine.host import Host
 from machines import nvidia_smi, nvml
 
+pytestmark = pytest.mark.quick
+
 
 def detect(ws, **env):
     """With this machine's own driver, if it has one, out of sight."""

@@ -76,6 +76,7 @@ def test_a_library_has_one_spelling_for_msvcs_linker(ws):
     assert command[-2:] == ["/link", "-DEFAULTLIB:z.lib"]
 
 
+@pytest.mark.quick
 def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
     path = ws.script(
         MSVC,
@@ -92,6 +93,7 @@ def test_msvc_is_found_in_visual_studio_and_named_to_bazel(ws):
 
 
 @pytest.mark.parametrize("name", ["clang", "gcc"])
+@pytest.mark.quick
 def test_apples_clang_is_clang_under_any_name(ws, name):
     compiler = identify.identify(
         Host(ws.env, system="macos"), str(ws.script(name, APPLE_CLANG)), {}
@@ -107,6 +109,7 @@ def test_a_windows_compiler_is_refused_on_linux(cpu_ws):
     assert "builds for x86_64-pc-windows-msvc" in cpu_ws.bzconf("--cc", CLANG_CL, code=1).stderr
 
 
+@pytest.mark.quick
 def test_on_macos_apple_support_leaves_the_compiler_to_bazel(ws):
     host = Host(ws.env, system="macos")
     flags = FlagsInForce((), host, Bazel("bazel", Version.find("8.7.0")))

@@ -4,6 +4,8 @@ from bzconf import features
 from bzconf.base.errors import Impossible, Malformed
 from bzconf.workspace.project import loader
 
+pytestmark = pytest.mark.quick
+
 CLEAN = """version: 1
 requires: {cuda: "12.10", cuda-archs: ">=7.5", cxx: "17"}
 defaults: {cuda-archs: "8.0,9.0", copt: ["-Wall", "-DA=b c"]}

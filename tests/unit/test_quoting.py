@@ -3,6 +3,7 @@
 import ast
 import subprocess
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,8 @@ from bzconf.base.errors import Malformed, redact
 from bzconf.base.render import starlark
 from bzconf.emit.project_templates import c_string
 from bzconf.workspace.rc import effective, reader
+
+pytestmark = pytest.mark.quick
 
 TRICKY = st.text("\"'\\#$%{} \t?/=;é日") | st.text(st.characters(exclude_categories=["Cc", "Cs"]))
 

@@ -7,6 +7,8 @@ from bzconf.machine import resources
 from bzconf.machine.host import Host
 from bzconf.machine.resources import Resources
 
+pytestmark = pytest.mark.quick
+
 GIB = 1 << 30
 V2_POD = {
     "proc/self/cgroup": "0::/kubepods/pod1/main\n",

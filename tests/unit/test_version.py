@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from bzconf.base.errors import Malformed
 from bzconf.base.version import Requirement, Version
 
+pytestmark = pytest.mark.quick
+
 NUMBERS = st.lists(st.integers(0, 9999), min_size=1, max_size=4)
 
 
