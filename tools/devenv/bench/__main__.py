@@ -4,10 +4,11 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, dependencies, dispatch, matrix, speed
+from devenv.bench import audit, costs, dependencies, dispatch, matrix, speed
 
 _PARTS = {
     "speed": speed.run,
+    "costs": costs.run,
     "scale": speed.run_scale,
     "dependencies": dependencies.run,
     "dispatch": dispatch.run,

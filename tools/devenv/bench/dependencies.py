@@ -3,7 +3,7 @@
 from devenv import packages
 from devenv.bazel import bazel
 from devenv.bench import table
-from devenv.bench.timing import bzconf, medians, timed
+from devenv.bench.timing import cmake, first_run, medians
 from devenv.workspace import scratch
 
 # bzconf's entry, and the arguments of CMake's find_package.
@@ -26,24 +26,16 @@ def run() -> bool:
     project = "dependencies:\n" + "".join(f"  {entry}\n" for entry in _TEN)
     calls = "".join(f"find_package({arguments} REQUIRED)\n" for arguments in _TEN.values())
     with scratch(bazel(7)) as workspace:
-        workspace.write(
-            {
-                "other/CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\n"
-                f"project(p C CXX)\n{calls}"
-            }
-        )
-        cmake, gcc_only, both = medians(
-            timed(workspace, "cmake", "--fresh", "-S", "other", "-B", "out", fresh="out"),
-            bzconf(
-                workspace, "--no-cuda", first=True, project=f"requires: {{clang: 999}}\n{project}"
-            ),
-            bzconf(workspace, "--no-cuda", first=True, project=project),
+        theirs, gcc_only, both = medians(
+            cmake(workspace, f"project(p C CXX)\n{calls}"),
+            first_run(workspace, "--no-cuda", project=f"requires: {{clang: 999}}\n{project}"),
+            first_run(workspace, "--no-cuda", project=project),
         )
         trace = workspace.bzconf("--no-cuda", prefix=["strace", "-f", "-e", "trace=execve"]).stderr
     started = trace.count("execve(") - 1
     table.heading("Ten dependencies", "bzconf (s)", "CMake (s)", "Ratio", "Target", "Result")
     for case, seconds in (("gcc alone", gcc_only), ("gcc and clang", both)):
-        cells = (f"{seconds:.2f}", f"{cmake:.2f}", f"{seconds / cmake:.2f}", 1)
-        table.row(case, *cells, table.verdict(seconds <= cmake))
+        cells = (f"{seconds:.2f}", f"{theirs:.2f}", f"{seconds / theirs:.2f}", 1)
+        table.row(case, *cells, table.verdict(seconds <= theirs))
     print(f"\nA repeat starts {started} processes (target 0): {table.verdict(not started)}")
-    return max(gcc_only, both) <= cmake and not started
+    return max(gcc_only, both) <= theirs and not started

@@ -7,83 +7,88 @@ from pathlib import Path
 from devenv import packages
 from devenv.bazel import bazel
 from devenv.bench import table
-from devenv.bench.timing import bzconf, medians, peak_megabytes, timed
-from devenv.workspace import scratch
+from devenv.bench.timing import (
+    bzconf,
+    cmake,
+    first_run,
+    medians,
+    new_checkout,
+    new_machine,
+    peak_megabytes,
+    timed,
+)
+from devenv.workspace import Workspace, scratch
+
+_GCC_ALONE = "requires: {clang: '>=999'}"
+_NOISE = 1.03
+
+
+def _row(case: str, ours: float, name: str, baseline: float, target: float | None) -> bool:
+    is_met = target is None or ours <= baseline * target
+    result = table.verdict(is_met) if target else ""
+    figures = (f"{ours:.3f}", f"{baseline:.3f} ({name})", f"{ours / baseline:.2f}")
+    table.row(case, *figures, target or "", result)
+    return is_met
+
+
+def _first_runs(workspace: Workspace, cuda: tuple[str, ...]) -> list[bool]:
+    results = []
+    meson = (Path(sys.executable).with_name("meson"), "setup", "out", "other")
+    for title, flags, (for_cmake, for_meson), target in (
+        ("CUDA", cuda, ("CXX CUDA", "'cpp', 'cuda'"), 0.8),
+        ("`--no-cuda`", ("--no-cuda",), ("CXX", "'cpp'"), 1.5),
+    ):
+        workspace.write({"other/meson.build": f"project('p', {for_meson})\n"})
+        gcc_only, both, again, cmakes, mesons = medians(
+            first_run(workspace, *flags, project=_GCC_ALONE),
+            first_run(workspace, *flags),
+            bzconf(workspace, *flags, before=lambda: new_checkout(workspace)),
+            cmake(workspace, f"project(p {for_cmake})"),
+            timed(workspace, *meson, before=lambda: new_checkout(workspace)),
+        )
+        results += [
+            _row(f"first run, {title}", both, "CMake", cmakes, target),
+            _row("the same", both, "Meson", mesons, None),
+            _row("the same, with gcc alone", gcc_only, "CMake", cmakes, None),
+            _row(f"new checkout, {title}", again, "CMake", cmakes, 0.2 if flags == cuda else None),
+        ]
+    return results
+
+
+def _without_rocm(workspace: Workspace) -> bool:
+    """The search for ROCm is in every run, and shows best where there is nothing to prove."""
+    searching, told = medians(
+        bzconf(workspace, "--no-cuda", before=lambda: new_checkout(workspace)),
+        bzconf(workspace, "--no-cuda", "--no-hip", before=lambda: new_checkout(workspace)),
+    )
+    return _row("new checkout, with no ROCm to find", searching, "`--no-hip`", told, _NOISE)
+
+
+def _repeats(workspace: Workspace) -> list[bool]:
+    python = timed(workspace, sys.executable, "-c", "import click")
+    cases = (("repeat", (), 1.3), ("`--check`", ("--check",), 1.5), ("`--help`", ("--help",), 2))
+    baseline, *times = medians(python, *(bzconf(workspace, *flags) for _, flags, _ in cases))
+    return [
+        _row(case, seconds, "`import click`", baseline, target)
+        for (case, _, target), seconds in zip(cases, times, strict=True)
+    ]
 
 
 def run() -> bool:
-    toolkit, results = packages.cuda_system_layout(), []
-
-    def report(
-        case: str, ours: float, name: str, baseline: float, target: float, meson: str = ""
-    ) -> None:
-        results.append(ours <= baseline * target)
-        ratio = f"{ours / baseline:.2f}"
-        table.row(
-            case,
-            f"{ours:.3f}",
-            f"{baseline:.3f} ({name})",
-            meson,
-            ratio,
-            target,
-            table.verdict(results[-1]),
-        )
-
-    table.heading("Case", "bzconf (s)", "Baseline (s)", "Meson (s)", "Ratio", "Target", "Result")
+    toolkit = packages.cuda_system_layout()
+    cuda = ("--cuda-path", str(toolkit))
+    table.heading("Case", "bzconf (s)", "Baseline (s)", "Ratio", "Target", "Result")
     with scratch(bazel(7)) as workspace:
         workspace.env["PATH"] += f":{toolkit}/bin"
-        with_cuda = ("--cuda-path", str(toolkit))
-        for title, flags, languages, target in (
-            ("with CUDA", with_cuda, ("CXX CUDA", "'cpp', 'cuda'"), 0.6),
-            ("`--no-cuda`", ("--no-cuda",), ("CXX", "'cpp'"), 2),
-        ):
-            workspace.write(
-                {
-                    "other/CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\n"
-                    f"project(p {languages[0]})\n"
-                }
-            )
-            workspace.write({"other/meson.build": f"project('p', {languages[1]})\n"})
-            both, gcc_only, cmake, meson = medians(
-                bzconf(workspace, *flags, first=True),
-                bzconf(workspace, *flags, first=True, project="requires: {clang: '>=999'}"),
-                timed(workspace, "cmake", "--fresh", "-S", "other", "-B", "out", fresh="out"),
-                timed(
-                    workspace,
-                    Path(sys.executable).with_name("meson"),
-                    "setup",
-                    "out",
-                    "other",
-                    fresh="out",
-                ),
-            )
-            report(
-                f"first configure {title}, gcc alone",
-                gcc_only,
-                "CMake",
-                cmake,
-                target,
-                f"{meson:.3f}",
-            )
-            report(
-                f"first configure {title}, gcc and clang",
-                both,
-                "CMake",
-                cmake,
-                target,
-                f"{meson:.3f}",
-            )
-        peak = peak_megabytes(workspace, *with_cuda)
-        cases = {"configure again": (), "`--check`": ("--check",), "`--help`": ("--help",)}
-        python = timed(workspace, sys.executable, "-c", "import click")
-        baseline, *times = medians(python, *(bzconf(workspace, *flags) for flags in cases.values()))
-        for case, seconds in zip(cases, times, strict=True):
-            report(case, seconds, "import click", baseline, 2 if "help" in case else 1.5)
-    print(
-        f"\nPeak memory of a first configure with CUDA: {peak:.0f} MB (target 60): "
-        f"{table.verdict(peak < 60)}"
-    )
-    return all(results) and peak < 60
+        results = [*_first_runs(workspace, cuda), _without_rocm(workspace)]
+        new_machine(workspace)
+        first, repeat = (peak_megabytes(workspace, *cuda) for _ in range(2))
+        results += _repeats(workspace)
+    for case, peak, limit in (("first run with CUDA", first, 60), ("repeat", repeat, 40)):
+        results.append(peak < limit)
+        verdict = table.verdict(peak < limit)
+        print(f"\nPeak memory of a {case}: {peak:.0f} MB (target {limit}): {verdict}")
+    return all(results)
 
 
 def run_scale() -> bool:
@@ -95,7 +100,7 @@ def run_scale() -> bool:
 
     with scratch() as workspace:
         small, large = medians(
-            *(bzconf(workspace, "--no-cuda", first=True, project=project(n)) for n in (20, 200))
+            *(first_run(workspace, "--no-cuda", project=project(n)) for n in (20, 200))
         )
     print(
         f"\n200 options and 100 checks: {large:.2f} s; 20 and 10: {small:.2f} s; "

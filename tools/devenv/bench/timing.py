@@ -8,20 +8,18 @@ from collections.abc import Callable
 
 from devenv.workspace import Workspace
 
-# What the `bzconf` command that pip installs does.
-_ENTRY = "import sys; from bzconf.__main__ import main; sys.exit(main())"
+# What the `bzconf` command does, but blind to the GPU toolkits that a case does not name.
+_ENTRY = "import sys; from devenv.isolated import isolate, main; isolate(); sys.exit(main())"
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 _LEAST_ROUNDS, _SECONDS = 7, 10
 
 Step = Callable[[], float]
 
 
-def timed(workspace: Workspace, *argv: object, fresh: str = "", project: str = "") -> Step:
+def timed(workspace: Workspace, *argv: object, before: Callable[[], None] | None = None) -> Step:
     def step() -> float:
-        if fresh:
-            for name in (fresh, "third_party"):
-                shutil.rmtree(workspace.root / name, ignore_errors=True)
-            workspace.write({"bzconf.yaml": project, ".bazelrc": ""})
+        if before:
+            before()
         started = time.perf_counter()
         workspace.run(*argv)
         return time.perf_counter() - started
@@ -29,9 +27,31 @@ def timed(workspace: Workspace, *argv: object, fresh: str = "", project: str = "
     return step
 
 
-def bzconf(workspace: Workspace, *arguments: str, first: bool = False, project: str = "") -> Step:
-    argv = (sys.executable, "-c", _ENTRY, *arguments)
-    return timed(workspace, *argv, fresh=".bzconf" * first, project=project)
+def new_checkout(workspace: Workspace, project: str = "") -> None:
+    for name in (".bzconf", "third_party", "out"):
+        shutil.rmtree(workspace.root / name, ignore_errors=True)
+    workspace.write({"bzconf.yaml": project, ".bazelrc": ""})
+
+
+def new_machine(workspace: Workspace, project: str = "") -> None:
+    new_checkout(workspace, project)
+    shutil.rmtree(workspace.home / ".cache/bzconf", ignore_errors=True)
+
+
+def bzconf(workspace: Workspace, *arguments: str, before: Callable[[], None] | None = None) -> Step:
+    return timed(workspace, sys.executable, "-c", _ENTRY, *arguments, before=before)
+
+
+def first_run(workspace: Workspace, *arguments: str, project: str = "") -> Step:
+    return bzconf(workspace, *arguments, before=lambda: new_machine(workspace, project))
+
+
+def cmake(workspace: Workspace, body: str) -> Step:
+    def before() -> None:
+        new_checkout(workspace)
+        workspace.write({"other/CMakeLists.txt": f"cmake_minimum_required(VERSION 3.20)\n{body}\n"})
+
+    return timed(workspace, "cmake", "-S", "other", "-B", "out", before=before)
 
 
 def medians(*steps: Step) -> list[float]:
