@@ -66,11 +66,16 @@ def _without_rocm(workspace: Workspace) -> bool:
 
 def _repeats(workspace: Workspace) -> list[bool]:
     python = timed(workspace, sys.executable, "-c", "import click")
-    cases = (("repeat", (), 1.3), ("`--check`", ("--check",), 1.5), ("`--help`", ("--help",), 2))
-    baseline, *times = medians(python, *(bzconf(workspace, *flags) for _, flags, _ in cases))
+    baseline, repeat, check, usage = medians(
+        python,
+        bzconf(workspace),
+        bzconf(workspace, "--check"),
+        timed(workspace, sys.executable, "-m", "bzconf", "--help"),
+    )
     return [
-        _row(case, seconds, "`import click`", baseline, target)
-        for (case, _, target), seconds in zip(cases, times, strict=True)
+        _row("repeat", repeat, "`import click`", baseline, 1.3),
+        _row("`--check`", check, "`import click`", baseline, 1.5),
+        _row("`--help`", usage, "`import click`", baseline, 2),
     ]
 
 

@@ -1,9 +1,7 @@
 """The words that `--cpu` takes. The names of CPUs, and their features, come from archspec."""
 
 import contextlib
-import difflib
 import functools
-import platform
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -83,6 +81,9 @@ def _canonical_first(first: str, text: str) -> str:
 
 def _correction(word: str) -> str:
     """This machine's family comes first. Another's name is offered only for a slip in typing it."""
+    import difflib
+    import platform
+
     family = FAMILY_NAMES.get(platform.machine().lower(), "")
     usual = ["auto", "native", *(level.name for level in levels_of(family))]
     own = [name for name, cpu in _named().items() if cpu.family.name == family]

@@ -36,6 +36,9 @@ class ProjectChoice(Choice):
         if self.checked_with == selection.compiler:  # The flags that waited for them stay.
             return self
         if selection.default:  # The flags of the language cannot change with the compiler.
+            # A compiler that lacks its own runtime is refused before all the rest is proved.
+            likeliest = needs.of_the_compiler(trial, selection, self.needed)
+            replace(self, needed=likeliest)._refuse_missing(trial, selection)
             proved = self._with_results(trial, selection)
             proved._refuse_missing(trial, selection)
             return proved

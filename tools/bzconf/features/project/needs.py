@@ -17,12 +17,24 @@ from bzconf.toolchain.program import Program
 from bzconf.toolchain.sources import refuse_if
 from bzconf.workspace.project.model import PYTHON_PACKAGES, Need
 
+# These are C interfaces, and their proofs are our own, so no C++ standard changes the verdict.
+_IN_ANY_STANDARD = ("openmp", "mpi", "blas", "lapack", "python")
+
 
 def run(trial: Trial, selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
     """What is in `earlier` is tried first, so that both compilers get the same install."""
     results, wanted = _sorted_out(selection, earlier)
     results |= searching.run(trial, selection, wanted)
     return {need.name: results[need.name] for need in trial.request.project.needs}
+
+
+def of_the_compiler(
+    trial: Trial, selection: Selection, earlier: Mapping[str, Result]
+) -> dict[str, Result]:
+    """`earlier`, with what came with its compiler, such as OpenMP, sought for this one."""
+    _, wanted = _sorted_out(selection, earlier)
+    own = [name for name in wanted if (d := earlier[name].dependency) and d.via == "compiler"]
+    return {**earlier, **searching.run(trial, selection, {name: wanted[name] for name in own})}
 
 
 def foreseen(selection: Selection) -> dict[str, Result]:
@@ -100,6 +112,8 @@ def _proofs(
     if any(flag.startswith("-m") for flag in found.copts) and check.language == "c++":
         text += "".join(choice.assertions(selection) for choice in selection.choices.values())
     proofs = usage.programs(check._replace(snippet=text or None), found, search.compiler)
+    if need.known_as in _IN_ANY_STANDARD and not check.headers:
+        proofs = (program._replace(asks_of_language=False) for program in proofs)
     return [program._replace(config=config, link=links, runs=links) for program in proofs]
 
 
