@@ -117,6 +117,11 @@ def test_a_library_that_cannot_be_loaded_is_not_found(project):
     prefix = installs.library(ws.home / "outer", "outer", needs=(inner, "inner"))
     assert "libinner.so" in ws.bzconf("--with", f"outer={prefix}", code=1).stderr
 
+    # LD_LIBRARY_PATH shows where the rest is, even if Bazel hides it from the linker.
+    ws.append(".bazelrc", "build --incompatible_strict_action_env\n")
+    plan = ws.plan("--with", f"outer={prefix}", "--linker=bfd", LD_LIBRARY_PATH=f"{inner}/lib")
+    assert plan["dependencies"]["outer"]["found"]
+
 
 def test_a_cross_build_takes_no_library_of_this_machine(project):
     names = ("zlib", "spdlog", "mpi", "blas", "python", "ours", "archive", "theirs", "openmp")

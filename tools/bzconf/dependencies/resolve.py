@@ -12,7 +12,8 @@ from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.search import Finder, Search
 from bzconf.toolchain.program import Program, Verdict
 
-_NOT_LOADED = re.compile(r"error while loading shared libraries: (\S+): cannot open")
+# As the loader says it, and as bfd does, which looks for such a library while it links.
+_NOT_LOADED = re.compile(r"(?:shared libraries|warning): (\S+)(?:: cannot open|, needed by )")
 
 
 class Wanted(NamedTuple):
