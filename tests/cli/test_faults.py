@@ -18,6 +18,11 @@ import os, signal, sys
 from devenv.isolated import isolate, main
 isolate()
 fault, left = sys.argv[1], [int(sys.argv[2])]
+@pytest.fixture
+def ws(cold_ws):
+    return cold_ws
+
+
 def strike(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
     if (writes or event in ("os.rename", "os.remove")) and str(args[0]).startswith(os.getcwd()):

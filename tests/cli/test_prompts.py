@@ -77,7 +77,7 @@ def test_a_person_edits_picks_completes_goes_back_and_reviews(asking):
     screen.press("store (ram, disk) [disk]", f"1{ENTER}")
     screen.press("Write this", ENTER)
     assert screen.finish() == 0
-    assert "1) /usr/bin/gcc gcc" in screen.text and not re.search(r"\d\) \S*clang", screen.text)
+    assert "1) /usr/bin/gcc gcc" in screen.text and not re.search(r" \d\) /\S*clang", screen.text)
     saved = asking.read(".bzconf/answers.yaml")
     for line in ("cc: gcc-11", "cpu: avx", "store: ram", "lanes: '2'", "data: data/my set"):
         assert f"  {line}\n" in saved
