@@ -53,3 +53,17 @@ def test_cuda_and_hip_link_into_one_program_under_each_config(bws, cuda_13):
         ["gfx90a"],
         [["80"], []],
     )
+
+
+def test_openmp_in_a_hip_source_under_gcc_gets_its_cause_and_fix(bws):
+    bws.write(
+        {
+            "BUILD": BOTH.partition("cuda_library(name")[0]
+            + 'hip_library(name = "red", srcs = ["red.hip"], deps = ["//third_party/bzconf/deps:openmp"])\n'
+            'cc_binary(name = "main", deps = [":red"])',
+            "bzconf.yaml": "requires: {clang: 999}\ndependencies: [openmp]",
+            "red.hip": "int main() {\n#pragma omp parallel\n{}\n}",
+        }
+    )
+    bws.bzconf("--no-cuda", "--hip-path=/usr")
+    assert "move that code to a C++ source" in bws.bzconf("build", ":main", code=1).stderr

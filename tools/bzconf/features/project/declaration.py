@@ -35,5 +35,10 @@ DECLARATION = Declaration(
             "the target needs the dependency {name}, which is absent or turned off.",
             "`bzconf explain {name}` says why.",
         ),
+        KnownFailure(
+            r"undefined (reference to `|symbol: )__kmpc_",
+            "clang compiled OpenMP code, as it does in a GPU source, and the link has gcc's runtime.",
+            "move that code to a C++ source, or build with --config=clang.",
+        ),
     ),
 )
