@@ -37,7 +37,7 @@ DECLARATION = Declaration(
         ),
         KnownFailure(
             r"undefined (reference to `|symbol: )__kmpc_",
-            "clang compiled OpenMP code, as it does in a GPU source, and the link has gcc's runtime.",
+            "clang compiled OpenMP code, as in a GPU source, and the link has gcc's runtime.",
             "move that code to a C++ source, or build with --config=clang.",
         ),
     ),
