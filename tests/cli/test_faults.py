@@ -18,11 +18,6 @@ import os, signal, sys
 from devenv.isolated import isolate, main
 isolate()
 fault, left = sys.argv[1], [int(sys.argv[2])]
-@pytest.fixture
-def ws(cold_ws):
-    return cold_ws
-
-
 def strike(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
     if (writes or event in ("os.rename", "os.remove")) and str(args[0]).startswith(os.getcwd()):
@@ -37,6 +32,11 @@ sys.exit(main(sys.argv[3:]))
 """
 FILES = (".bzconf/bazelrc", ".bzconf/answers.yaml", "out.txt")
 PROJECT = {"bzconf.yaml": "templates: {t.j2: out.txt}", "t.j2": "{{ cpu.target }}"}
+
+
+@pytest.fixture
+def ws(cold_ws):
+    return cold_ws
 
 
 def state(ws):
