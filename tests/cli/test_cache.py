@@ -41,7 +41,9 @@ def test_no_compiler_starts_while_nothing_has_changed(counted):
 
 def test_a_repeat_imports_no_slow_library_and_says_the_same(counted):
     again = counted.bzconf("--json", PYTHONPROFILEIMPORTTIME="1")
-    assert not [name for name in ("click", "jinja2", "yaml") if f"| {name}" in again.stderr]
+    imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
+    assert "json" in imported
+    assert not imported & {"click", "jinja2", "yaml", "logging", "subprocess"}
     (counted.root / ".bzconf/stamp").unlink()
     assert counted.bzconf("--json").stdout == again.stdout
 

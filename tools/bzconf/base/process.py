@@ -1,13 +1,14 @@
-"""The one place that runs a tool: with a time limit, bounded output and a log."""
+"""The one place that runs a tool: with a time limit, bounded output and a log.
+
+A repeat imports this module and runs nothing, so the slow imports wait until they are needed.
+"""
 
 import contextlib
 import functools
-import logging
 import os
 import re
 import shlex
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
+    import subprocess
     from concurrent.futures import ThreadPoolExecutor
 
 PROBE_SECONDS = 4.5
@@ -39,7 +41,7 @@ _SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-log = logging.getLogger("bzconf")
+LOGGER = "bzconf"
 
 _running: set["subprocess.Popen[bytes]"] = set()
 _stopping = threading.Event()
@@ -79,6 +81,12 @@ class Completed(NamedTuple):
         return "".join(c for c in line[:300] if c.isprintable())
 
 
+def log(text: str) -> None:
+    import logging
+
+    logging.getLogger(LOGGER).info(text)
+
+
 def run(
     argv: Sequence[str],
     *,
@@ -87,6 +95,8 @@ def run(
     cwd: str | os.PathLike[str] | None = None,
 ) -> Completed:
     """Run a tool with no input. A tool that is missing or hangs gives a failed Completed."""
+    import subprocess
+
     if _stopping.is_set():
         raise KeyboardInterrupt
     try:
@@ -105,11 +115,13 @@ def run(
     else:
         result = _finish(child, argv[0], timeout)
     output = (result.stderr[:_LOGGED_CHARACTERS] + result.stdout[:_LOGGED_CHARACTERS]).rstrip()
-    log.info("$ %s\n%s\n[exit status %s]", shlex.join(argv), output, result.code)
+    log(f"$ {shlex.join(argv)}\n{output}\n[exit status {result.code}]")
     return result
 
 
 def _finish(child: "subprocess.Popen[bytes]", name: str, timeout: float) -> Completed:
+    import subprocess
+
     deadline = time.monotonic() + timeout
     outputs = bytearray(), bytearray()
     readers = [

@@ -87,12 +87,13 @@ def _logged() -> Iterator[io.StringIO]:
     text = io.StringIO()
     handler = logging.StreamHandler(text)
     handler.terminator = "\n\n"
-    process.log.setLevel(logging.INFO)
-    process.log.addHandler(handler)
+    logger = logging.getLogger(process.LOGGER)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
     try:
         yield text
     finally:
-        process.log.removeHandler(handler)
+        logger.removeHandler(handler)
 
 
 def _write_log(workspace: Path, text: str) -> bool:

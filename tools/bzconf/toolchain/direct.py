@@ -67,7 +67,7 @@ class DirectProver:
             return None
         verdict = Verdict(*known)
         if not verdict.ok:
-            process.log.info("A proof failed before, and no tool has changed:\n%s", verdict.output)
+            process.log(f"A proof failed before, and no tool has changed:\n{verdict.output}")
         return verdict
 
     def _run(self, program: Program, plan: list[Step], flags: BuildFlags) -> Verdict:

@@ -210,7 +210,7 @@ def _verdict(run: Run, label: str) -> Verdict:
     for action in actions:
         text = re.sub(rf"\S*{re.escape(package[2:])}/", "", action.output)
         return failure(_STAGES.get(action.mnemonic, "compile"), text)
-    process.log.info("Bazel did not come to build %s.", label)
+    process.log(f"Bazel did not come to build {label}.")
     return Verdict(False, "analyse", _first_error(run), run.result.stderr[-4000:])
 
 
