@@ -1,4 +1,3 @@
-import shutil
 import signal
 
 import pytest
@@ -24,19 +23,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
-def cold_ws(tmp_path):
+def ws(tmp_path):
     """A workspace with no Bazel, on a machine where bzconf has never run."""
     return Workspace(tmp_path)
-
-
-@pytest.fixture
-def ws(tmp_path_factory):
-    """A workspace with no Bazel. It has one path in every test, so that proofs can be shared."""
-    base = tmp_path_factory.getbasetemp()
-    shutil.rmtree(base / "plain", ignore_errors=True)
-    workspace = Workspace(base / "plain")
-    workspace.env["XDG_CACHE_HOME"] = str(base / "cache")
-    return workspace
 
 
 @pytest.fixture

@@ -11,11 +11,6 @@ from machines import cpuinfo, nvidia_smi, nvml
 
 
 @pytest.fixture
-def ws(cold_ws):
-    return cold_ws
-
-
-@pytest.fixture
 def counted(cpu_ws):
     """A configured workspace whose compiler leaves a mark each time that it starts."""
     cpu_ws.script("cc", f'echo >> {cpu_ws.folder}/started; exec /usr/bin/gcc-12 "$@"')

@@ -34,11 +34,6 @@ FILES = (".bzconf/bazelrc", ".bzconf/answers.yaml", "out.txt")
 PROJECT = {"bzconf.yaml": "templates: {t.j2: out.txt}", "t.j2": "{{ cpu.target }}"}
 
 
-@pytest.fixture
-def ws(cold_ws):
-    return cold_ws
-
-
 def state(ws):
     return [ws.read(name) for name in FILES]
 

@@ -12,11 +12,6 @@ pytestmark = pytest.mark.quick
 
 
 @pytest.fixture
-def ws(cold_ws):
-    return cold_ws
-
-
-@pytest.fixture
 def logged(cpu_ws):
     """A workspace whose compiler leaves a line in `calls` each time that it runs."""
     cpu_ws.env["BZCONF_CC"] = str(
