@@ -27,20 +27,21 @@ def find(
         if all(holders[:1]) and all(files[:1]):
             has_any = True
             folders = list(filter(None, holders)) or list(filter(os.path.isdir, include_dirs[:1]))
-            libs = [f"-L{os.path.dirname(file)}" for file in files if file]
-            yield _found(search, name, str(prefix), wanted, folders, [*libs, *_flags(libraries)])
+            yield _found(search, name, str(prefix), wanted, folders, _flags(libraries, files))
     if not has_any and prefixes:
         sought = [*wanted[:1], *(f"lib{library}" for library in libraries[:1])]
         yield NotFound(f"there is no {' with '.join(sought)} below {listed(prefixes)}")
     if not search.prefix:
         # The linker finds a library through the user's own `-L`, but it needs a run path too.
         files = [linking.find(search, library, search.linker_folders) for library in libraries]
-        libs = [*(f"-L{os.path.dirname(file)}" for file in files if file), *_flags(libraries)]
+        libs = _flags(libraries, files)
         yield _found(search, name, "the compiler's own folders", wanted, [], libs)
 
 
-def _flags(libraries: Iterable[str]) -> list[str]:
-    return [f"-l{library}" for library in libraries]
+def _flags(libraries: Iterable[str], files: Iterable[str | None]) -> list[str]:
+    """The folder of each file that was found, and then each library."""
+    folders = [f"-L{os.path.dirname(file)}" for file in files if file]
+    return [*folders, *(f"-l{library}" for library in libraries)]
 
 
 def _holder(search: Search, folders: Sequence[str], header: str) -> str | None:
