@@ -3,7 +3,7 @@
 from devenv import packages
 from devenv.bazel import bazel
 from devenv.bench import table
-from devenv.bench.timing import cmake, first_run, medians
+from devenv.bench.timing import GCC_ALONE, cmake, first_run, medians
 from devenv.workspace import scratch
 
 # bzconf's entry, and the arguments of CMake's find_package.
@@ -28,7 +28,7 @@ def run() -> bool:
     with scratch(bazel(7)) as workspace:
         theirs, gcc_only, both = medians(
             cmake(workspace, f"project(p C CXX)\n{calls}"),
-            first_run(workspace, "--no-cuda", project=f"requires: {{clang: 999}}\n{project}"),
+            first_run(workspace, "--no-cuda", project=GCC_ALONE + project),
             first_run(workspace, "--no-cuda", project=project),
         )
         trace = workspace.bzconf("--no-cuda", prefix=["strace", "-f", "-e", "trace=execve"]).stderr

@@ -8,6 +8,7 @@ from devenv import packages
 from devenv.bazel import bazel
 from devenv.bench import table
 from devenv.bench.timing import (
+    GCC_ALONE,
     bzconf,
     cmake,
     first_run,
@@ -19,7 +20,6 @@ from devenv.bench.timing import (
 )
 from devenv.workspace import Workspace, scratch
 
-_GCC_ALONE = "requires: {clang: '>=999'}"
 _NOISE = 1.03
 
 
@@ -40,7 +40,7 @@ def _first_runs(workspace: Workspace, cuda: tuple[str, ...]) -> list[bool]:
     ):
         workspace.write({"other/meson.build": f"project('p', {for_meson})\n"})
         gcc_only, both, again, cmakes, mesons = medians(
-            first_run(workspace, *flags, project=_GCC_ALONE),
+            first_run(workspace, *flags, project=GCC_ALONE),
             first_run(workspace, *flags),
             bzconf(workspace, *flags, before=lambda: new_checkout(workspace)),
             cmake(workspace, f"project(p {for_cmake})"),

@@ -13,6 +13,8 @@ _ENTRY = "import sys; from devenv.isolated import isolate, main; isolate(); sys.
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 _LEAST_ROUNDS, _SECONDS = 7, 10
 
+GCC_ALONE = "requires: {clang: 999}\n"  # A project file that rules clang out.
+
 Step = Callable[[], float]
 
 
