@@ -24,9 +24,7 @@ def request_for(host=None, **stated):
         {name: Answer(value, Origin.FLAG, f"--{name}") for name, value in stated.items()},
     )
     detector = Detector(host, None, {})
-    request = stages.make_request(
-        features.load(), answers, detector, Path("/nowhere"), RcFiles(), Modules()
-    )
+    request = stages.make_request(answers, detector, Path("/nowhere"), RcFiles(), Modules())
     return dataclasses.replace(request, project=Project(options))
 
 

@@ -18,8 +18,9 @@ def test_the_reference_and_the_schema_are_current(path, text):
 
 @pytest.mark.parametrize("folder", PROJECTS, ids=lambda path: path.name)
 @pytest.mark.quick
-def test_our_own_packages_are_current_and_our_project_files_fit_the_schema(ws, folder):
-    ws.bzconf("generate", "--check", "--workspace", folder)
+def test_our_own_package_is_current_and_our_project_files_fit_the_schema(ws, folder):
+    if folder == CHECKOUT:  # The example commits no package.
+        ws.bzconf("generate", "--check", "--workspace", folder)
     jsonschema.validate(yaml.safe_load((folder / "bzconf.yaml").read_text()), reference.schema())
 
 

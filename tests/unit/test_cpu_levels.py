@@ -10,12 +10,13 @@ import pytest
 from bzconf.base.errors import Impossible, Malformed
 from bzconf.base.triple import Triple
 from bzconf.base.version import Version
-from bzconf.features.cpu import dispatch, names, spelling, tuning
+from bzconf.features.cpu import names, spelling, tuning
 from bzconf.features.cpu import target as targets
 from bzconf.machine import cpu_levels
 from bzconf.machine.cpu import SETTINGS, X86_FEATURES, macros_of, settings_for, settings_of
 from bzconf.machine.cpu_detection import parse
 from bzconf.machine.machine import Machine
+from devenv import dispatch_tables as dispatch
 from machines import cpuinfo
 from planning import request_for
 

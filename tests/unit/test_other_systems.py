@@ -4,12 +4,13 @@ import dataclasses
 
 import pytest
 
+from bzconf import features
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Version
 from bzconf.engine import configs
 from bzconf.engine.plan import Plan
+from bzconf.engine.request import Trial
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.machine.cpu_detection import parse
 from bzconf.machine.host import Host
 from bzconf.machine.machine import Machine
@@ -38,13 +39,13 @@ def planned(compiler, system, described, **changes):
     """The plan for `compiler`, which is not proved: nothing here can link for its system."""
     request = request_for(cuda=False)
     facts = request.facts._replace(machine=Machine("m", system, parse(cpuinfo(described))))
-    trial = Trial(dataclasses.replace(request, facts=facts, **changes), wants_configs=True)
-    choices = {f.name: f.planner.candidates(trial)[0] for f in request.features}
-    selection = Selection(
-        trial.request, Toolchain(dataclasses.replace(compiler, cross=False)), choices
-    )
+    offer = frozenset(request.config_names)
+    trial = Trial(dataclasses.replace(request, facts=facts, offer=offer, **changes))
+    choices = {name: feature.choices(trial)[0] for name, feature in features.load().items()}
+    toolchain = Toolchain(dataclasses.replace(compiler, cross=False))
+    selection = Selection(trial.request, toolchain).changed(choices=choices)
     for name, choice in choices.items():
-        selection = selection.having(name, choice.fit(trial, selection))
+        selection = selection.having(name, choice.fit(selection))
     return Plan(selection)
 
 
@@ -59,7 +60,7 @@ def test_clang_cl_proves_each_cpu_config_in_msvcs_spelling(ws):
     assert "avx_win" in plan.configs and not {"avx_linux", "asan"} & set(plan.configs)
     assert {"--copt=/arch:AVX2", "--repo_env=USE_CLANG_CL=1"} <= set(default_flags(plan))
     programs = configs.programs(plan.selection)
-    verdicts = Trial(plan.request, wants_configs=True).prove_all(plan.selection, programs.values())
+    verdicts = plan.selection.prove_all(programs.values())
     assert "avx512" in programs and [v.message for v in verdicts if not v.ok] == []
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bzconf.features.execution.planner import jobs_that_fit
+from bzconf.features.execution.feature import jobs_that_fit
 from bzconf.machine import resources
 from bzconf.machine.host import Host
 from bzconf.machine.resources import Resources

@@ -23,14 +23,13 @@ _CLICKS_VARIABLES = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = Arguments.parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
     output.prepare()
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
-        code = 0 if _repeat(arguments) else _dispatch(arguments)
+        code = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except KeyboardInterrupt:
         with contextlib.suppress(OSError):  # The terminal may be gone.
@@ -75,7 +74,14 @@ def _repeat(arguments: Arguments) -> bool:
     return bool(report)
 
 
-def _dispatch(arguments: Arguments) -> int:
+def _dispatch(words: Sequence[str]) -> int:
+    if words and words[0] == "bazel":
+        from bzconf.cli import hook
+
+        return hook.run(words[1:])
+    arguments = Arguments.parse(words)
+    if _repeat(arguments):
+        return 0
     from bzconf.cli import app
 
     return app.run(arguments)

@@ -47,7 +47,7 @@ def main() -> int:
     if arguments:
         return _run([(*_PYTHON, "pytest", *arguments)])
     buildifier = str(packages.conda("buildifier") / "bin/buildifier")
-    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party")
+    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party", "tools/bzconf")
     return _run(
         [*_python_checks(), (buildifier, "-mode=check", "-lint=warn", "-r", *starlark), pytest]
     )

@@ -12,6 +12,7 @@ from bzconf.answers.option import Option
 from bzconf.base.triple import FAMILY_NAMES
 from bzconf.cli import app, params
 from bzconf.workspace.project import keys, model
+from devenv import dispatch_tables
 from devenv.workspace import BZCONF, CHECKOUT
 
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
@@ -51,6 +52,8 @@ def schema() -> dict[str, Any]:
         for name, limit in features.builtins().limits.items()
     }
     requires["cxx"] = {"description": f"The C++ standard: {', '.join(model.STANDARDS)}.", **_SCALAR}
+    requires["bzconf"] = {"description": "bzconf's own version.", **_SHAPES["texts"]}
+    optional = list(features.builtins().optional)
     option = _keys(keys.OPTION)
     option["type"] = {"description": keys.OPTION["type"].help, "enum": list(keys.TYPES)}
     dependency = {"anyOf": [_object(_keys(keys.DEPENDENCY)), _SCALAR]}
@@ -58,6 +61,10 @@ def schema() -> dict[str, Any]:
     sections = {
         "version": {"description": "The file's format.", "enum": [model.FORMAT, str(model.FORMAT)]},
         "requires": _object(requires),
+        "uses": {
+            "description": "Which of bzconf's optional parts the project has. Default: all.",
+            "anyOf": [{"type": "array", "items": {"enum": optional}}, {"enum": [*optional, None]}],
+        },
         "defaults": _object(values | _keys(keys.PRESET), own_value),
         "variables": _object({}, {"type": "string"}),
         "dependencies": {"anyOf": [_object({}, dependency), {"type": "array"}]},
@@ -163,11 +170,11 @@ def files() -> dict[str, str]:
     return {
         "docs/reference.md": page(),
         "docs/bzconf.schema.json": json.dumps(schema(), indent=2) + "\n",
+        **dispatch_tables.files(),
     }
 
 
 if __name__ == "__main__":
     for path, text in files().items():
         (CHECKOUT / path).write_text(text)
-    for workspace in (CHECKOUT, CHECKOUT / "examples/project"):
-        subprocess.run([*BZCONF, "generate"], cwd=workspace, check=True)
+    subprocess.run([*BZCONF, "generate"], cwd=CHECKOUT, check=True)

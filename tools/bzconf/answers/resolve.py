@@ -28,6 +28,8 @@ class Inputs:
     fresh: bool = False
     unset: tuple[str, ...] = ()
     replayed: bool = False  # `env` stands in for the last run's.
+    configs: tuple[str, ...] = ()  # Those that a build names, which must be on offer.
+    unwritten: Mapping[str, bytes] = field(default_factory=dict)  # What `init` would add first.
 
 
 def resolve(

@@ -1,12 +1,15 @@
 """The errors that users see: each has a cause, a fix and an exit code."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 EXIT_FOUND = 3
 EXIT_WRAPPER = 125
 EXIT_INTERRUPTED = 130
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 
 # A password may hold any sign. A token stands alone, before the host of a web or gRPC URL.
 _USER_INFO = re.compile(r"(://)[^\s/:'\"]*:[^\s'\"]*@|((?:https?|grpcs?)://)[^\s/:'\"]+@")
@@ -59,6 +62,17 @@ class Malformed(BzconfError):
 
 class NoVerdict(BzconfError):
     """A tool ran out of disk, memory or time. That says nothing of the tool, so the run ends."""
+
+
+def first(candidates: Iterable[_T], attempt: Callable[[_T], _R], if_none: Impossible) -> _R:
+    """The first result that holds; or else the refusal of the best candidate."""
+    refusals = []
+    for candidate in candidates:
+        try:
+            return attempt(candidate)
+        except Impossible as refusal:
+            refusals.append(refusal)
+    raise refusals[0] if refusals else if_none
 
 
 def redact(text: str) -> str:

@@ -7,6 +7,8 @@ from bzconf.base.errors import Malformed
 
 PROJECT_FILE = "bzconf.yaml"
 PACKAGE = "third_party/bzconf"
+PACKAGE_RC = f"{PACKAGE}/bazelrc"
+HOOK = "tools/bazel"
 LOCAL = ".bzconf"
 RC = f"{LOCAL}/bazelrc"
 LATE_RC = f"{LOCAL}/late.bazelrc"
@@ -23,6 +25,11 @@ CREDENTIAL_HELPER = f"{LOCAL}/credential-helper"
 EDITOR_FLAGS = "editor.json"  # Beside a script that compiles: its own flags, in clang's terms.
 WORKSPACE_FILES = ("WORKSPACE.bazel", "WORKSPACE")
 MARKERS = ("MODULE.bazel", "REPO.bazel", *WORKSPACE_FILES)
+
+
+def project_rc(digest: str) -> str:
+    """The rc file whose flags hold only for the project file with this digest."""
+    return f"{LOCAL}/project-{digest}.bazelrc"
 
 
 def enclosing(start: Path) -> Path | None:

@@ -1,4 +1,4 @@
-"""The one place that runs a tool: with a time limit, bounded output and a log.
+"""The one place that starts a program: a tool with a time limit and a log, or Bazel in the open.
 
 A repeat imports this module and runs nothing, so the slow imports wait until they are needed.
 """
@@ -13,7 +13,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from bzconf.base.signals import ENDING_SIGNALS
 
 if TYPE_CHECKING:
     import subprocess
@@ -28,7 +30,7 @@ _SHORTAGE = re.compile(
     "No space left on device|Disk quota exceeded|File size limit exceeded|File too large"
     "|Cannot allocate memory|[Oo]ut of memory|memory exhausted|failed to map segment"
     r"|Killed$|Killed signal|signal 9\b|signal 25\b|CPU time limit exceeded|Too many open files"
-    "|'std::bad_alloc'$|Resource temporarily unavailable|gave no answer in"
+    "|'std::bad_alloc'$|Resource temporarily unavailable"
 )
 _ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
 # Of a line that says what went wrong. The last is a warning of bfd's, ahead of what it causes.
@@ -63,6 +65,8 @@ class Completed(NamedTuple):
         """What the machine ran short of, if that is why the tool failed."""
         if self.ok:
             return None
+        if self.code is None:
+            return self.stderr
         for line in f"{self.stderr}\n{self.stdout}".splitlines():
             if _SHORTAGE.search(line) and not _ABOUT_SOURCE.search(line):
                 return line.strip()[:300]
@@ -158,6 +162,55 @@ def _kill(child: "subprocess.Popen[bytes]") -> None:
                 child.kill()
             else:
                 os.killpg(child.pid, signal.SIGKILL)
+
+
+def run_in_foreground(
+    argv: Sequence[str], *, cwd: str | os.PathLike[str], stdout: IO[Any] | None = None
+) -> tuple[int, bool]:
+    """Run a program on the user's terminal, and pass signals on to it.
+
+    Gives its exit code as a shell would, and whether a signal came.
+    """
+    import subprocess
+
+    received: list[int] = []
+    child = None
+
+    def pass_on(number: int, _frame: object) -> None:
+        received.append(number)
+        if child and not (number == signal.SIGINT and _in_foreground()):
+            child.send_signal(number)
+
+    previous = {number: signal.signal(number, pass_on) for number in ENDING_SIGNALS}
+    try:
+        sys.stdout.flush()
+        child = subprocess.Popen(argv, cwd=cwd, stdout=stdout)
+        for number in list(received):
+            child.send_signal(number)
+        code = child.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    return (code if code >= 0 else 128 - code), bool(received)
+
+
+def _in_foreground() -> bool:
+    """Then the terminal has sent Ctrl-C to the program as well, and a second would count twice."""
+    try:
+        return sys.platform == "win32" or os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def become(argv: Sequence[str]) -> int:
+    """Replace this process with a program. Windows cannot, so there this gives its exit code."""
+    if sys.platform == "win32":
+        return run_in_foreground(argv, cwd=".")[0]
+    stop_all()
+    sys.stderr.flush()
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited.
+        signal.signal(number, signal.SIG_DFL)
+    return os.execv(argv[0], list(argv))
 
 
 def parallel(function: Callable[[_T], _R], items: Iterable[_T], workers: int = 32) -> list[_R]:

@@ -47,14 +47,12 @@ def _environment() -> "jinja2.Environment":
         loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(
         starlark=starlark,
-        rc_lines=rc_syntax.wrapped,
-        comment_lines=rc_syntax.wrapped_comment,
-        rc_word=rc_syntax.quote,
         comment=rc_syntax.comment,
         shell_word=shlex.quote,
         build_word=build_word,
@@ -65,3 +63,11 @@ def _environment() -> "jinja2.Environment":
 def render(template: str, /, **context: object) -> str:
     """`template` is a path within bzconf's own package, without its `.j2`."""
     return _environment().get_template(f"{template}.j2").render(context)
+
+
+def static(path: str | Path, repos: Mapping[str, str] = {}) -> str:
+    """A file of bzconf's own that is copied, with the workspace's names for other modules."""
+    text = (Path(__file__).parents[1] / path).read_text(encoding="utf-8")
+    for module, name in repos.items():
+        text = text.replace(f'"@{module}//', f'"@{name}//')
+    return text

@@ -29,6 +29,10 @@ def spelling(key: str) -> str:
     return key.replace("_", "-")
 
 
+class _Placed(Malformed):
+    """An error whose cause starts with its place in the file."""
+
+
 @dataclass
 class Node:
     file: str
@@ -44,16 +48,16 @@ class Node:
         return f"{self.file}:{self.line}"
 
     def error(self, cause: str, fix: str) -> Malformed:
-        return Malformed(f"{self.place}: {cause}", fix)
+        return _Placed(f"{self.place}: {cause}", fix)
 
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
         """Give this node's place to any error raised inside."""
         try:
             yield
+        except _Placed:
+            raise
         except BzconfError as error:
-            if error.cause.startswith(f"{self.file}:"):
-                raise
             raise self.error(error.cause, error.fix) from None
 
     def text(self) -> str:
@@ -98,7 +102,10 @@ class Node:
 
 def load(path: Path, name: str, newest_format: int) -> Node:
     """Read a file of ours, refusing a `version` above `newest_format`."""
-    text = read_text(path, name)
+    return parse(read_text(path, name), name, newest_format)
+
+
+def parse(text: str, name: str, newest_format: int) -> Node:
     try:
         root = _Builder(name, yaml.parse(text, _LOADER)).document()
     except yaml.MarkedYAMLError as error:

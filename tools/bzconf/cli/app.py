@@ -7,8 +7,8 @@ import click
 from click.core import ParameterSource
 
 import bzconf
-from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Impossible, Malformed
-from bzconf.cli import bazel, configure, inspect, output, params, upstream
+from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Malformed
+from bzconf.cli import bazel, configure, init, inspect, output, params, upstream
 from bzconf.cli.arguments import BAZEL_VERBS, Arguments
 
 
@@ -51,9 +51,10 @@ def root(context: click.Context, /, **values: Any) -> int:
     return 0
 
 
-for _module in (configure, inspect, bazel, upstream):
-    for _command in _module.COMMANDS:
-        root.add_command(_command)
+for _command in (configure.configure_command, init.init, configure.generate):
+    root.add_command(_command)
+for _command in (*inspect.COMMANDS, *bazel.COMMANDS, *upstream.COMMANDS):
+    root.add_command(_command)
 
 
 def run(arguments: Arguments) -> int:
@@ -68,27 +69,8 @@ def run(arguments: Arguments) -> int:
     except click.UsageError as usage:
         command = usage.ctx.command_path if usage.ctx else "bzconf"
         error: BzconfError = Malformed(usage.format_message(), f"see `{command} --help`.")
-    except BzconfError as ours:
-        error = ours
-    except OSError as fault:
-        name = f" ({os.fsdecode(fault.filename)})" if fault.filename else ""
-        error = Impossible(
-            f"{fault.strerror or fault}{name}.",
-            "make sure that the workspace and the temporary folder can be written, and have room.",
-        )
-    except Exception as bug:
-        error = _unexpected(bug)
+    except Exception as fault:
+        error = output.explained(fault)
     as_json = "--json" in arguments.modes or output.is_on(os.environ, "BZCONF_JSON")
     output.fail(error, as_json=as_json)
     return EXIT_WRAPPER if arguments.command in BAZEL_VERBS else error.exit_code
-
-
-def _unexpected(bug: Exception) -> BzconfError:
-    import traceback
-
-    frame = traceback.extract_tb(bug.__traceback__)[-1]
-    return Impossible(
-        f"this is a bug in bzconf {bzconf.__version__}: {bug!r}.",
-        "report it, with the command and the line above.",
-        details=[f"It was raised at {frame.filename}:{frame.lineno}."],
-    )

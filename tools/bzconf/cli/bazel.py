@@ -52,10 +52,11 @@ def _command(verb: str) -> click.Command:
 def _run(
     root: Path, verb: str, profiles: tuple[str, ...], arguments: list[str], as_json: bool
 ) -> int:
+    from bzconf.bazel import command_line
     from bzconf.bazel.invoke import Invocation
     from bzconf.commands import build, build_results
 
-    bazel, inputs = _bazel(), params.make_inputs(root)
+    bazel, inputs = _bazel(), params.make_inputs(root, configs=command_line.configs(arguments))
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     call = Invocation(bazel, verb, arguments, cwd, keep_stdout_clean=as_json)
     if profiles:
@@ -99,7 +100,7 @@ def compile_commands(
     from bzconf.state import files, transaction
 
     root = params.find_workspace(context)
-    bazel, inputs = _bazel(), params.make_inputs(root)
+    bazel, inputs = _bazel(), params.make_inputs(root, configs=configs)
     build.configure_if_stale(inputs, _tell)
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     graph = actions.read(bazel, cwd, targets or ["//..."], [f"--config={name}" for name in configs])
@@ -113,4 +114,14 @@ def compile_commands(
     return 0 if graph.is_whole else EXIT_FOUND
 
 
-COMMANDS = (*map(_command, BAZEL_VERBS), compile_commands)
+@click.command("bazel", add_help_option=False, context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def become_bazel(arguments: tuple[str, ...]) -> int:
+    """Configure if stale, then become Bazel. tools/bazel calls this.
+
+    Every argument goes to Bazel, exactly as it is.
+    """
+    raise click.UsageError("`bazel` must be the first argument, since all that follow are Bazel's.")
+
+
+COMMANDS = (*map(_command, BAZEL_VERBS), become_bazel, compile_commands)

@@ -1,5 +1,6 @@
-"""`configure`, `init` and `generate`: the commands that write a workspace."""
+"""`configure` and `generate`: the commands that write a workspace."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bzconf import features
-from bzconf.base.errors import EXIT_FOUND, BzconfError, Impossible, Malformed
+from bzconf.base.errors import EXIT_FOUND, BzconfError, Impossible
 from bzconf.base.paths import PROJECT_FILE, RC
 from bzconf.cli import output, params
 
@@ -35,9 +36,13 @@ def load_params(context: click.Context) -> list[click.Parameter]:
     return [*map(params.from_option, visible), *params.controls()]
 
 
+def may_ask(values: Mapping[str, Any]) -> bool:
+    return not values["no_input"] and not values["check"] and output.can_ask(os.environ)
+
+
 def make_asker(values: Mapping[str, Any], inputs: "Inputs", rc_file: str = RC) -> "Dialogue | None":
     """Once a workspace is configured, an answer on the command line changes that answer alone."""
-    if values["no_input"] or values["check"] or not output.can_ask(os.environ):
+    if not may_ask(values):
         return None
     is_a_change = inputs.flags or inputs.profile or inputs.unset
     if is_a_change and not inputs.fresh and (inputs.workspace / rc_file).exists():
@@ -73,24 +78,38 @@ def show_written(names: list[str], report: "Report", values: Mapping[str, Any]) 
     return 0
 
 
+def preview(root: Path, values: Mapping[str, Any], added: "Files") -> int:
+    """`--check` and `--dry-run`. `added` are the files that `init` would write first."""
+    from bzconf.commands import configure
+
+    unwritten = {name: file.content for name, file in added.items()}
+    inputs = dataclasses.replace(params.make_inputs(root, values), unwritten=unwritten)
+    if "MODULE.bazel" in added:  # Bazel cannot run in this workspace yet.
+        inputs = dataclasses.replace(inputs, flags={**inputs.flags, "proof": "direct"})
+    try:
+        outcome = configure.preview(inputs, make_asker(values, inputs))
+    except Impossible as refusal:
+        is_as_saved = not (inputs.flags or inputs.profile or inputs.unset or inputs.fresh)
+        if values["check"] and is_as_saved and (root / RC).exists():
+            refusal.exit_code = EXIT_FOUND
+            refusal.footer = "Stale: what is configured no longer builds."
+        raise
+    output.warn(outcome.one_time_warnings)
+    report = outcome.report
+    if added:
+        report = report._replace(json={**report.json, "files": list(added)})
+    return show_preview(root, added | outcome.configuration, report, values)
+
+
 def run(
     context: click.Context, root: Path, values: Mapping[str, Any], added: "Files | None" = None
 ) -> int:
+    if values["check"] or values["dry_run"]:
+        return preview(root, values, {})
     from bzconf.commands import configure
 
     inputs = params.make_inputs(root, values)
     asker = make_asker(values, inputs)
-    if values["check"] or values["dry_run"]:
-        try:
-            outcome = configure.preview(inputs, asker)
-        except Impossible as refusal:
-            is_as_saved = not (inputs.flags or inputs.profile or inputs.unset or inputs.fresh)
-            if values["check"] and is_as_saved and (root / RC).exists():
-                refusal.exit_code = EXIT_FOUND
-                refusal.footer = "Stale: what is configured no longer builds."
-            raise
-        output.warn(outcome.one_time_warnings)
-        return show_preview(root, outcome.configuration, outcome.report, values)
     words = params.arguments(context).for_stamp
     outcome, names = configure.configure(
         inputs, asker, None if asker or added is not None else words
@@ -107,39 +126,6 @@ def configure_command(context: click.Context, /, **values: Any) -> int:
     return run(context, params.find_workspace(context), values)
 
 
-@click.command(cls=params.WithOptions, load=load_params)
-@click.pass_context
-def init(context: click.Context, /, **values: Any) -> int:
-    """Adopt bzconf, or start a workspace in an empty folder."""
-    from bzconf.emit import starter
-    from bzconf.machine.host import Host
-    from bzconf.state import transaction
-    from bzconf.state.stamp import Report
-    from bzconf.workspace import bazel_version
-
-    stated = params.arguments(context).workspace
-    root = Path(os.path.realpath(os.path.expanduser(stated or ".")))
-    if any(root.glob("*")):  # An empty folder starts a workspace even inside another.
-        root = params.optional_workspace(context) or root
-    if os.path.lexists(root) and not root.is_dir():
-        raise Malformed(f"the workspace {stated} is not a folder.", "check the path.")
-    added = starter.files(
-        root, bazel_version.detect(Host(os.environ), root if root.exists() else None).version
-    )
-    if values["check"] or values["dry_run"]:
-        return show_preview(root, added, Report([], [], {"files": list(added)}, ""), values)
-    root.mkdir(parents=True, exist_ok=True)
-    with transaction.locked(root):
-        transaction.commit(root, added)
-    try:
-        return run(context, root, values, added)
-    except BzconfError as error:
-        error.footer = (
-            f"{', '.join(added)} were written; run bzconf to go on." if added else error.footer
-        )
-        raise
-
-
 @click.command()
 @click.option("--check", is_flag=True, help="Exit 3 if the package is stale, and write nothing.")
 @params.workspace_option
@@ -152,10 +138,8 @@ def generate(context: click.Context, check: bool) -> int:
     from bzconf.workspace.project import loader
 
     root = params.find_workspace(context)
-    package.check_is_ours(root)
-    stale = files.changed(
-        root, package.files(loader.load(root, features.builtins()), modules.read(root))
-    )
+    project = loader.load(root, features.builtins())
+    stale = files.changed(root, package.files(root, project, modules.read(root)))
     if not stale:
         output.say(output.UP_TO_DATE)
     elif check:
@@ -165,12 +149,10 @@ def generate(context: click.Context, check: bool) -> int:
         )
         return EXIT_FOUND
     else:
+        output.warn(package.upgrade_note(root))
         with transaction.locked(root):
             transaction.commit(root, stale)
-        output.say(*(f"Wrote {name}" for name in stale))
+        output.say(*(f"{'Removed' if f.is_gone else 'Wrote'} {name}" for name, f in stale.items()))
         if (root / RC).exists():
-            output.say("Next: bzconf, since this machine's options may name flags that are gone.")
+            output.say("Next: bzconf, to configure this checkout for the new package.")
     return 0
-
-
-COMMANDS = (configure_command, init, generate)

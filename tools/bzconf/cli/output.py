@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from bzconf.base.errors import BzconfError, redact
+import bzconf
+from bzconf.base.errors import BzconfError, Impossible, redact
 
 if TYPE_CHECKING:
     from bzconf.state.stamp import Report
@@ -56,6 +57,26 @@ def progress(*lines: str) -> None:
 def warn(messages: Iterable[str]) -> None:
     for message in dict.fromkeys(messages):
         _announce("warning", [message])
+
+
+def explained(fault: Exception) -> BzconfError:
+    """Any exception as an error with a cause and a fix."""
+    if isinstance(fault, BzconfError):
+        return fault
+    if isinstance(fault, OSError):
+        name = f" ({os.fsdecode(fault.filename)})" if fault.filename else ""
+        return Impossible(
+            f"{fault.strerror or fault}{name}.",
+            "make sure that the workspace and the temporary folder can be written, and have room.",
+        )
+    import traceback
+
+    frame = traceback.extract_tb(fault.__traceback__)[-1]
+    return Impossible(
+        f"this is a bug in bzconf {bzconf.__version__}: {fault!r}.",
+        "report it, with the command and the line above.",
+        details=[f"It was raised at {frame.filename}:{frame.lineno}."],
+    )
 
 
 def fail(error: BzconfError, *, as_json: bool) -> None:

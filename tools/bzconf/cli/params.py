@@ -127,7 +127,9 @@ def optional_workspace(context: click.Context) -> Path | None:
         return None
 
 
-def make_inputs(root: Path, values: Mapping[str, Any] | None = None) -> "Inputs":
+def make_inputs(
+    root: Path, values: Mapping[str, Any] | None = None, configs: tuple[str, ...] = ()
+) -> "Inputs":
     from bzconf.answers.resolve import Inputs
 
     values = values or {}
@@ -146,4 +148,5 @@ def make_inputs(root: Path, values: Mapping[str, Any] | None = None) -> "Inputs"
         values.get("profile"),
         values.get("fresh", False),
         values.get("unset", ()),
+        configs=configs,
     )

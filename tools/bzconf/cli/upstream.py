@@ -32,7 +32,7 @@ def _command(name: str, title: str) -> click.Command:
     )
     @click.pass_context
     def command(context: click.Context, /, **values: Any) -> int:
-        from bzconf.upstream import stand_in
+        from bzconf.commands import stand_in
 
         script, root = upstream.load(name), params.find_workspace(context)
         for flag, fix in script.refused.items():

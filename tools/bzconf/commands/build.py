@@ -21,11 +21,11 @@ def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> BuildResult:
 def configure_if_stale(inputs: Inputs, tell: Tell) -> None:
     inputs, warnings = replay.replay(inputs)
     if script := upstream.last_used(inputs.workspace):
-        from bzconf.upstream import stand_in
+        from bzconf.commands import stand_in
 
         result, written = stand_in.write(script, inputs, None)
         warnings = result.report.warnings if written else []
-    elif not repeat.recall(inputs.workspace, (), inputs.env):
+    elif not repeat.recall(inputs.workspace, (), inputs.env, inputs.configs):
         from bzconf.commands import configure
 
         outcome, written = configure.configure(inputs)

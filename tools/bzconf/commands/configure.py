@@ -9,19 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf import features
-from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.resolve import Inputs
 from bzconf.base import process
 from bzconf.base.errors import BzconfError, redact
-from bzconf.base.paths import CACHE, LOG, STAMP
+from bzconf.base.paths import CACHE, LOG, PROJECT_FILE, STAMP
 from bzconf.commands import repeat, replay
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
 from bzconf.state import cache, files, stamp, transaction, user_cache
 from bzconf.state.cache import Cache
+from bzconf.state.stamp import Stamp
 from bzconf.state.user_cache import UserCache
+from bzconf.workspace.project import loader
 
 if TYPE_CHECKING:
+    from bzconf.answers.dialogue import Dialogue
     from bzconf.commands.stages import Outcome
 
 
@@ -47,15 +49,17 @@ def _shared(inputs: Inputs) -> UserCache | None:
     return UserCache(folder) if folder else None
 
 
-def _run(inputs: Inputs, host: Host, asker: Dialogue | None) -> "Outcome":
-    detector = Detector(host, inputs.workspace, features.hardware())
+def _run(inputs: Inputs, host: Host, asker: "Dialogue | None") -> "Outcome":
+    host.cache.watch([inputs.workspace / PROJECT_FILE])
+    unused = loader.load(inputs.workspace, features.builtins(), inputs.unwritten).unused
+    detector = Detector(host, inputs.workspace, features.hardware(unused))
     detector.start()
     from bzconf.commands import stages  # This takes about as long as the compilers do.
 
     return stages.run(inputs, detector, asker)
 
 
-def preview(inputs: Inputs, asker: Dialogue | None = None) -> "Outcome":
+def preview(inputs: Inputs, asker: "Dialogue | None" = None) -> "Outcome":
     """Work out the configuration, and write nothing."""
     return _run(inputs, cached_host(inputs), asker)
 
@@ -105,7 +109,7 @@ def _write_log(workspace: Path, text: str) -> bool:
 
 
 def configure(
-    inputs: Inputs, asker: Dialogue | None = None, words: Sequence[str] | None = None
+    inputs: Inputs, asker: "Dialogue | None" = None, words: Sequence[str] | None = None
 ) -> Written:
     """Configure the workspace. `words` are the arguments, by which a repeat is recognised."""
     workspace = inputs.workspace
@@ -115,8 +119,8 @@ def configure(
         stale = files.changed(workspace, wanted)
         transaction.commit(workspace, stale)
         files.remove_leftovers(workspace, wanted)
-        # Our import has moved the lines of .bazelrc, so a warning that names one is outdated.
-        has_moved = ".bazelrc" in stale and ".bazelrc:" in "".join(outcome.warnings)
+        # Our import has moved the lines of .bazelrc, so a warning may name an outdated one.
+        has_moved = ".bazelrc" in stale and outcome.warnings and outcome.plan.request.rc.lines
         if host.cache.is_repeatable and not has_moved:
             _stamp(inputs, outcome, words, [str(workspace / name) for name in wanted])
         else:
@@ -133,15 +137,21 @@ def _stamp(
         commands.append(words)
     variables = {"BZCONF_*", *replay.steering_variables(), *request.host.cache.watched_variables}
     variables.update(name for o in request.project.options for name in o.own_variables)
-    stamp.store(
-        inputs.workspace,
-        inputs.env,
-        commands=commands,
+    plan = outcome.plan
+    not_offered = set(plan.left_out) - request.offer - set(request.rc.configs)
+    made = Stamp(
+        report=outcome.report,
+        commands=list(map(stamp.command_key, commands)),
         variables=sorted(variables),
+        environment=stamp.environment_key(inputs.workspace, inputs.env, variables),
         files=request.host.cache.watched | {path: cache.fingerprint(path) for path in ours},
         hardware=repeat.hardware_key(request.facts.machine, request.facts.resources),
-        report=outcome.report,
+        unused=sorted(request.project.unused),
+        absent_configs=sorted({*not_offered, *plan.undefined_configs}),
+        ambient_variables=replay.ambient_variables(),
+        weak_variables=replay.weak_variables(),
     )
+    stamp.write(inputs.workspace, made)
 
 
 @contextlib.contextmanager

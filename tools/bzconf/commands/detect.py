@@ -15,7 +15,9 @@ class Detected:
     def __init__(self, detector: Detector, facts: Facts) -> None:
         self._host = detector.host
         self._facts = facts
-        self._surveys = [f.planner.survey(detector.host, facts.machine) for f in features.load()]
+        self._surveys = [
+            features.language(n).survey(self._host, facts.machine) for n in detector.hardware
+        ]
         folders = [folder for survey in self._surveys for folder in survey.compiler_folders]
         found = detector.compilers.everything(folders)
         self._compilers = [item for item in found if isinstance(item, Compiler)]

@@ -18,7 +18,7 @@ def examine(inputs: Inputs) -> tuple[Sequence[str], list[Finding]]:
     """Warnings of what builds but may not run, and findings of what would not build."""
     try:
         if script := upstream.last_used(inputs.workspace):
-            from bzconf.upstream import stand_in
+            from bzconf.commands import stand_in
 
             result = stand_in.preview(script, inputs)
             return result.warnings, list(result.findings(inputs))

@@ -98,7 +98,7 @@ def _wrapped(text: str) -> str:
 
 def workspace(inputs: Inputs) -> Explanation:
     if script := upstream.last_used(inputs.workspace):
-        from bzconf.upstream import stand_in
+        from bzconf.commands import stand_in
 
         result = stand_in.preview(script, inputs)
         return Explanation(result.decisions, result.lines, {}, list(result.findings(inputs)))

@@ -17,23 +17,27 @@ from bzconf.state.last_run import LastRun
 _NOT_FOUND_BY_SEARCH = ("options", "profile", "settings", "configs", "jobs", "locations")
 
 
-def _weak_variables() -> list[str]:
+def weak_variables() -> list[str]:
     return [name for option in features.builtins().options for name in option.ambient_variables]
 
 
-def _ambient_variables() -> list[str]:
+def ambient_variables() -> list[str]:
     declared = features.declarations().values()
-    return [*_weak_variables(), *(name for d in declared for name in d.ambient_variables)]
+    return [*weak_variables(), *(name for d in declared for name in d.ambient_variables)]
 
 
 def steering_variables() -> list[str]:
     """Every variable that may change what a search finds."""
     own = [name for d in features.declarations().values() for name in d.search_variables]
-    return [*_ambient_variables(), *SEARCH_VARIABLES, *own]
+    return [*ambient_variables(), *SEARCH_VARIABLES, *own]
 
 
 def record(
-    inputs: Inputs, options: Sequence[Option], outputs: Iterable[str], plan: Mapping[str, Any]
+    inputs: Inputs,
+    options: Sequence[Option],
+    outputs: Iterable[str],
+    plan: Mapping[str, Any],
+    added_configs: list[str],
 ) -> LastRun:
     before, env = last_run.read(inputs.workspace), inputs.env
     names = ["BZCONF_PROFILE", *(name for option in options for name in option.variables)]
@@ -43,6 +47,7 @@ def record(
         seen | {name: digest(env[name]) for name in names if name in env},
         sorted({*outputs, *(before.outputs if before else ())}),
         _results(plan),
+        added_configs,
     )
 
 
@@ -71,20 +76,14 @@ def changes(before: LastRun | None, now: LastRun) -> Iterator[str]:
 
 
 def replay(inputs: Inputs) -> tuple[Inputs, list[str]]:
-    """`inputs` as the last run had them, and a warning of each variable that this sets aside.
-
-    An option's variable still counts if it has changed: then somebody means it.
-    """
-    before, ambient = last_run.read(inputs.workspace), _ambient_variables()
+    """`inputs` as the last run had them, and a warning of each variable that this sets aside."""
+    before = last_run.read(inputs.workspace)
     if not before:
         return inputs, []
-    env = dict(before.ambient)
-    for name, value in inputs.env.items():
-        if name not in ambient and before.seen.get(name) != digest(value):
-            env[name] = value
+    env = before.replayed(inputs.env, ambient_variables())
     warnings = [
-        f"{name}={inputs.env[name]} is not used: it was set after the last configure."
-        for name in _weak_variables()
-        if inputs.env.get(name) and inputs.env[name] != before.ambient.get(name)
+        f"{name}={inputs.env[name]} is not used: it was set after the last configure. "
+        "Fix: run bzconf to take it."
+        for name in before.set_since(inputs.env, weak_variables())
     ]
     return dataclasses.replace(inputs, env=env, replayed=True), warnings

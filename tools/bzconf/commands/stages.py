@@ -1,26 +1,23 @@
 """Runs the stages in order: the workspace, answers, the search, and the text to write."""
 
 import dataclasses
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf import features
 from bzconf.answers import resolve
 from bzconf.answers.answers import Answers, Origin
-from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
-from bzconf.commands import detect, replay, summary
+from bzconf.commands import replay, summary
 from bzconf.commands.remember import remember
 from bzconf.emit import local, package
 from bzconf.engine import search, workspace_answers
 from bzconf.engine.detector import Detector
-from bzconf.engine.feature import Feature
-from bzconf.engine.interview import Interview
+from bzconf.engine.feature import Features
 from bzconf.engine.plan import Plan
 from bzconf.engine.request import Request
 from bzconf.features.cpu import target as cpu_target
@@ -38,9 +35,11 @@ from bzconf.workspace.project.model import Project
 from bzconf.workspace.rc import effective, reader
 from bzconf.workspace.rc.reader import RcFiles
 
+if TYPE_CHECKING:
+    from bzconf.answers.dialogue import Dialogue
 
-@dataclass(frozen=True)
-class Outcome:
+
+class Outcome(NamedTuple):
     """The files come in groups, since a build under another profile writes only some."""
 
     plan: Plan
@@ -66,12 +65,7 @@ class Outcome:
 
 
 def make_request(
-    chosen: Sequence[Feature],
-    answers: Answers,
-    detector: Detector,
-    workspace: Path,
-    rc: RcFiles,
-    found: Modules,
+    answers: Answers, detector: Detector, workspace: Path, rc: RcFiles, found: Modules
 ) -> Request:
     host, facts = detector.host, detector.facts()
     flags = FlagsInForce(tuple(effective.flags_in(rc.all_lines)), host, facts.bazel)
@@ -79,47 +73,51 @@ def make_request(
         enabled = (flags.is_on(name) for name in ("enable_bzlmod", "enable_workspace"))
         found = found.in_force(facts.bazel.version, *enabled)
     wanted = answers.text("proof") or None
-    provers = Provers(wanted, host, flags, workspace, found, facts.resources.cpus)
     paths = answers.words("machine")
     host.cache.watch(paths)
-    fleet = tuple(snapshot.read_machine(Path(path), detector.hardware) for path in paths)
     return Request(
-        *(chosen, answers, facts, host, detector.compilers, provers, workspace, flags),
-        fleet=fleet,
+        declarations=features.declarations(),
+        answers=answers,
+        facts=facts,
+        host=host,
+        compilers=detector.compilers,
+        provers=Provers(wanted, host, flags, workspace, found, facts.resources.cpus),
+        workspace=workspace,
+        given=flags,
+        fleet=tuple(snapshot.read_machine(Path(path), detector.hardware) for path in paths),
         rc=rc,
         modules=found,
     )
 
 
-def run(inputs: Inputs, detector: Detector, asker: Dialogue | None) -> Outcome:
+def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome:
     workspace, host, builtins = inputs.workspace, detector.host, features.builtins()
     host.cache.watch([workspace / PROJECT_FILE])
-    project, found = loader.load(workspace, builtins), modules.read(workspace)
+    project = loader.load(workspace, builtins, inputs.unwritten)
+    found = modules.read(workspace, inputs.unwritten)
     host.cache.watch(found.paths)
-    package.check_is_ours(workspace)
+    package.refuse_to_downgrade(workspace)
     names = [option.name for option in builtins.options]
     before = saved.read(workspace, ANSWERS, names, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, project.options)
-    answers, everything = _resolve(project, inputs, before), features.load()
+    answers, in_use = _resolve(project, inputs, before), features.load(unused=project.unused)
 
     rc = reader.read(workspace, host, detector.facts().bazel, (RC, LATE_RC))
-    request = make_request(everything, answers, detector, workspace, rc, found)
-    request = dataclasses.replace(request, project=project)
-    request = _for_family(request, project, inputs, before)
+    request = make_request(answers, detector, workspace, rc, found)
+    request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
     if asker:
-        asker.tell("\n".join(detect.Detected(detector, request.facts).lines()))
-        interview = partial(Interview, request, inputs.cwd)
-        request = asker.hold(lambda dialogue: interview(dialogue).run(), project.options)
-        request = _for_family(request, project, inputs, before)
-        asker.tell("\nProving each config...")
+        request = _interview(request, in_use, inputs, detector, asker)
+        request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
+    added_configs = _added_configs(request, inputs)
     with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
-        rendering = pool.submit(package.files, project, found)
-        plan = search.solve(request)
+        rendering = pool.submit(package.files, workspace, project, found)
+        plan = search.solve(request, in_use, added_configs)
+    _refuse_absent_configs(plan, inputs)
 
     outputs = _template_outputs(plan)
     unasked = partial(_resolve, request.project, Inputs(workspace, inputs.env))
     kept = remember(request.answers, before, workspace, unasked)
-    record = replay.record(inputs, project.options, outputs, plan.to_json())
+    record = replay.record(inputs, project.options, outputs, plan.to_json(), added_configs)
     is_as_before = not (inputs.fresh or inputs.unset or _has_new_answers(request.answers, before))
     changes = replay.changes(last_run.read(workspace), record) if is_as_before else ()
     return Outcome(
@@ -136,17 +134,31 @@ def run(inputs: Inputs, detector: Detector, asker: Dialogue | None) -> Outcome:
             *kept.outranked,
             *plan.warnings,
         ],
-        one_time_warnings=[*kept.replaced, *changes],
+        one_time_warnings=[*package.upgrade_note(workspace), *kept.replaced, *changes],
         repeats_unasked=kept.repeats_unasked,
     )
+
+
+def _interview(
+    request: Request, in_use: Features, inputs: Inputs, detector: Detector, asker: "Dialogue"
+) -> Request:
+    from bzconf.commands.detect import Detected
+    from bzconf.engine.interview import Interview
+
+    asker.tell("\n".join(Detected(detector, request.facts).lines()))
+    interview = partial(Interview, request, in_use, inputs.cwd)
+    answered = asker.hold(lambda dialogue: interview(dialogue).run(), request.project.options)
+    asker.tell("\nProving each config...")
+    return answered
 
 
 def _resolve(project: Project, inputs: Inputs, answers: Saved) -> Answers:
     return resolve.resolve(project.options, inputs, answers, project.defaults, project.profiles)
 
 
-def _for_family(request: Request, project: Project, inputs: Inputs, before: Saved) -> Request:
+def _for_family(request: Request, in_use: Features, inputs: Inputs, before: Saved) -> Request:
     """Settle the defaults that go by the family of the CPU that is built for."""
+    project = request.project
     if not project.goes_by_family:
         return request
     typed = {
@@ -159,10 +171,27 @@ def _for_family(request: Request, project: Project, inputs: Inputs, before: Save
         return dataclasses.replace(request, answers=answers, project=settled)
 
     try:
-        family = cpu_target.choose(workspace_answers.adopt(under(project))).family
+        family = cpu_target.choose(workspace_answers.adopt(under(project), in_use)).family
     except Impossible:  # The search will say so, or ask for another answer.
         family = request.facts.machine.cpu.family
     return under(project.for_family(family))
+
+
+def _added_configs(request: Request, inputs: Inputs) -> list[str]:
+    """Those that this build names, and those that earlier ones named since the offer was given."""
+    before = last_run.read(inputs.workspace)
+    starts_again = inputs.fresh or "offer" in inputs.unset or "offer" in inputs.flags
+    names = {*inputs.configs, *(before.added_configs if before and not starts_again else ())}
+    return [name for name in request.config_names if name in names]
+
+
+def _refuse_absent_configs(plan: Plan, inputs: Inputs) -> None:
+    for name in inputs.configs:
+        if name in plan.undefined_configs:
+            raise Impossible(
+                f"--config={name} cannot be used here: {plan.left_out[name].rstrip('.')}.",
+                "build without that config, or remove the cause.",
+            )
 
 
 def _has_new_answers(answers: Answers, before: Saved) -> bool:

@@ -1,12 +1,13 @@
 """The compiles in Bazel's action graph, with the generated files that they read."""
 
 import json
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bzconf import features
+from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.bazel.invoke import Invocation, invoke
 
@@ -36,16 +37,15 @@ def read(bazel: str, cwd: Path, targets: Sequence[str], flags: Sequence[str]) ->
         wanted += f' {sign} "{target.removeprefix("-")}"'
     with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
         answer, owners = Path(folder, "answer"), Path(folder, "owners")
-        query = f'mnemonic("(Cpp|Cuda|Hip)Compile", deps({wanted}))'
+        languages = "|".join(["Cpp", *(name.capitalize() for name in features.GPU_LANGUAGES)])
+        query = f'mnemonic("({languages})Compile", deps({wanted}))'
         argv = [bazel, "aquery", "--keep_going", "--output=jsonproto", "--noinclude_artifacts"]
         with answer.open("wb") as file:  # It can be hundreds of megabytes.
-            code = subprocess.run(
-                [*argv, *flags, "--", query],
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                check=False,
-            ).returncode
+            code, interrupted = process.run_in_foreground(
+                [*argv, *flags, "--", query], cwd=cwd, stdout=file
+            )
+        if interrupted:
+            raise KeyboardInterrupt
         compiles = _compiles(json.loads(answer.read_bytes() or "{}"))
         if not compiles:
             what = "failed on" if code else "has nothing to compile for"

@@ -3,25 +3,23 @@
 import bisect
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from bzconf.base.errors import Impossible
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.toolchain.program import Program, Verdict
 from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.rc.flag_table import COMPILER_FLAGS
 
 
 def given_flag(
-    trial: Trial, selection: Selection, program: Callable[..., Program], verdict: Verdict
+    selection: Selection, program: Callable[..., Program], verdict: Verdict
 ) -> Flag | None:
     """The flag of somebody's own that causes the failure, if one does."""
     flags = selection.flags
     for_tools = program(selection).as_tool
     suspects = [
         flag
-        for flag in (*flags.given_to_tools(), *trial.request.provers.beyond_direct(flags))
+        for flag in (*flags.given_to_tools(), *selection.request.provers.beyond_direct(flags))
         if flag.name.startswith("host_") == for_tools or flag.name.endswith("_env")
     ]
     suspects = list(dict.fromkeys(suspects))
@@ -33,7 +31,7 @@ def given_flag(
     plain = program(selection, with_assertions=verdict.is_assertion)
 
     def fails_alike(count: int) -> bool:
-        again = trial.prove(selection, plain, flags.without(suspects[count:]))
+        again = selection.prove(plain, flags.without(suspects[count:]))
         return _essence(again) == _essence(verdict)
 
     if not suspects or fails_alike(0):
@@ -60,7 +58,7 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
     fix = "correct the flag, or remove it."
     if option and option.is_list:
         fix = f"correct the flag, or drop it (a saved one with --unset {option.name})."
-    if "outside the workspace" in verdict.message or "outside of the execution" in verdict.message:
+    if verdict.has_outside_include:
         fix = "reach those headers through a cc_library, or through a pkg-config check."
     elif request.provers.names_workspace_file(flag):
         fix = "list that file in the targets that need it: Bazel's sandbox hides it from others."
@@ -73,13 +71,23 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
 
 
 def of_choices(
-    trial: Trial, selection: Selection, program: Callable[..., Program], verdict: Verdict
+    selection: Selection, program: Callable[..., Program], verdict: Verdict
 ) -> Impossible:
     """Add the features one at a time, to find the first whose lines the compiler cannot take."""
     names = list(selection.choices)
     for count, name in enumerate(names if not selection.default else (), 1):
-        partial = replace(selection, choices={n: selection.choices[n] for n in names[:count]})
+        partial = selection.changed(choices={n: selection.choices[n] for n in names[:count]})
         flags = partial.flags.without(partial.flags.given_to_tools())
-        if not (step := trial.prove(partial, program(partial), flags)).ok:
-            return selection.choices[name].refusal(selection, step)
-    return selection.choices[names[0]].refusal(selection, verdict)
+        if not (step := partial.prove(program(partial), flags)).ok:
+            return _refusal(selection, name, step)
+    return _refusal(selection, names[0], verdict)
+
+
+def _refusal(selection: Selection, feature: str, verdict: Verdict) -> Impossible:
+    if refusal := selection.parts[feature].refusal:
+        return refusal(verdict)
+    return Impossible(
+        f"{selection.compiler} cannot {verdict.stage} with the flags that bzconf adds.",
+        "choose another compiler with --cc.",
+        details=[verdict.message],
+    )

@@ -1,16 +1,15 @@
 """The compilers that the answers and the workspace allow, best first."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bzconf.answers.answers import Answer
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.triple import Triple
-from bzconf.engine.feature import Needs
-from bzconf.engine.request import Request
-from bzconf.engine.trial import Trial
+from bzconf.engine.request import Rejection, Request, Trial
+from bzconf.engine.selection import Choice, Needs, Selection
 from bzconf.engine.workspace_answers import contradiction
 from bzconf.toolchain import search
 from bzconf.toolchain.compiler import FAMILIES, Compiler, Unusable
@@ -40,17 +39,72 @@ def objection(compiler: Compiler, cpu_family: str, request: Request) -> str | No
 def installed(request: Request, family: str, folders: Sequence[Path] = ()) -> list[Compiler]:
     """This machine's compilers of a family that the project allows, whatever `--cc` says."""
     here = request.facts.machine.cpu.family
-    ranked = rank(c for c in request.compilers.working(folders) if c.family == family)
+    ranked = rank(request.compilers.native(family, folders))
     return [compiler for compiler in ranked if not objection(compiler, here, request)]
 
 
-def candidates(trial: Trial, needs: Needs) -> list[Compiler]:
-    """Raises if there is none."""
-    request = trial.request
-    cpu_family = needs.cpu_family or request.facts.machine.cpu.family
-    for found in request.compilers.everything(needs.folders):
+def needs_of(choices: Iterable[Choice]) -> Needs:
+    """What these choices ask together. Where they differ, the first counts."""
+    merged = Needs()
+    for needs in (choice.needs for choice in choices):
+        merged = Needs(
+            cpu_family=merged.cpu_family or needs.cpu_family,
+            first_family=merged.first_family or needs.first_family,
+            folders=merged.folders + needs.folders,
+            newest={**needs.newest, **merged.newest},
+        )
+    return merged
+
+
+def candidates(trial: Trial, needs: Needs) -> Iterator[Compiler]:
+    """Raises if there is none. No other compiler is asked what it is until the usual one fails."""
+    usual = _usual(trial.request, needs)
+    if usual:
+        yield usual
+    yield from (compiler for compiler in _ranked(trial, needs) if compiler != usual)
+
+
+def _usual(request: Request, needs: Needs) -> Compiler | None:
+    """PATH's default compiler, if that is sure to rank first."""
+    stated, here = request.answers["cc"], request.facts.machine.cpu.family
+    if request.registered or needs.first_family or "cc" in request.rc_answers:
+        return None
+    if (needs.cpu_family or here) != here or (stated.value and not _family_in(stated)):
+        return None
+    for compiler in rank(request.compilers.usual())[:1]:
+        if _family_in(stated) in (None, compiler.family) and not objection(compiler, here, request):
+            return compiler
+    return None
+
+
+def passed_over(selection: Selection, known: Sequence[Rejection]) -> Iterator[Rejection]:
+    """The compilers that the search had no need to try. Only `explain` waits for these."""
+    trial, needs = Trial(selection.request), needs_of(selection.choices.values())
+    for found in selection.request.compilers.everything(needs.folders):
         if isinstance(found, Unusable):
             trial.reject("cc", found.path, f"it {found.reason}")
+    ranked = _ranked(trial, needs)
+    for compiler in ranked[ranked.index(selection.compiler) + 1 :]:
+        trial.reject("cc", compiler, "it ranks lower")
+    return (rejection for rejection in trial.rejections if rejection not in known)
+
+
+def why_not_the_usual(trial: Trial, needs: Needs, chosen: Compiler) -> list[str]:
+    """A warning, if the compiler that people would expect had to give way."""
+    request = trial.request
+    refused = [r for r in trial.rejections if r.option == "cc" and r.fix]
+    if not refused:
+        return []
+    usual = _ranked(trial, needs)[0]
+    if not request.answers.stated("cc") and not chosen.cross and not usual.registered:
+        usual = next((c for c in rank(request.compilers.working()) if c.on_path), usual)
+    lost = [rejection for rejection in refused if rejection.candidate == usual != chosen]
+    return [f"using {chosen}, having {rejection}." for rejection in lost[:1]]
+
+
+def _ranked(trial: Trial, needs: Needs) -> list[Compiler]:
+    request = trial.request
+    cpu_family = needs.cpu_family or request.facts.machine.cpu.family
     if request.registered and request.registered.triple.family == cpu_family:
         pool = [_registered(request, request.registered)]
     else:

@@ -1,41 +1,60 @@
-"""Proves the configs around a default. Within an axis the last config wins completely."""
-
-from dataclasses import replace
+"""Which configs are on offer, and their proofs around a default."""
 
 from bzconf.base import process
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Impossible, Malformed, first, suggest
 from bzconf.engine import toolchain_proof
 from bzconf.engine.records import Depth
+from bzconf.engine.request import Request, Trial
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial, first
 from bzconf.toolchain import sources
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.program import Program
 
 
+def offer(request: Request) -> frozenset[str]:
+    """Those that `--offer` names, and those that a profile or any rc line turns on."""
+    stated, known = request.answers["offer"].value, request.config_names
+    words = stated if isinstance(stated, tuple) else ("all",)
+    names = [name.strip() for word in words for name in word.split(",") if name.strip()]
+    for name in names:
+        if name not in (*known, "all", "none"):
+            raise Malformed(
+                f"bzconf has no config {name[:60]!r} to offer"
+                f"{request.answers.source_note('offer')}.",
+                suggest(name, {*known, "all", "none"}),
+                option="offer",
+            )
+    in_lines = [flag.value for flag in request.given.written if flag.name == "config"]
+    return frozenset(known if "all" in names else [*names, *in_lines])
+
+
 def programs(selection: Selection) -> dict[str, Program]:
     """The proof of each config that needs one of its own."""
-    assertions = {name: choice.assertions(selection) for name, choice in selection.choices.items()}
+    assertions = {name: part.assertions for name, part in selection.parts.items()}
     found = {}
-    for feature in selection.request.features:
-        for name in feature.declaration.configs:
-            config = selection.configs.get(name)
-            if not config or config.depth == Depth.NONE:
+    for feature, part in selection.parts.items():
+        for config in part.configs:
+            if config.name not in selection.configs or config.depth == Depth.NONE:
                 continue
-            own = {} if config.assertions is None else {feature.name: config.assertions}
-            text = "".join((assertions | own).values()) + sources.CXX
+            own = {} if config.assertions is None else {feature: config.assertions}
+            files = sources.quiet("main.cc", "".join((assertions | own).values()) + sources.CXX)
             link = config.depth == Depth.LINK
-            found[name] = Program(sources.quiet("main.cc", text), link=link, config=config.flags)
+            found[config.name] = Program(files, link=link, config=config.flags)
     return found
 
 
-def prove(trial: Trial, default: Selection) -> Selection:
+def start(default: Selection) -> None:
+    """Begin the proofs that `prove` will ask for."""
+    default.start(list(programs(default).values()))
+
+
+def prove(default: Selection, trial: Trial) -> Selection:
     """`default` with the other compiler, and with the reason for each config that failed."""
     wanted, failed, warnings = programs(default), {}, list(default.warnings)
     family = default.compiler.other_family
 
     def prove_variants() -> None:
-        verdicts = trial.prove_all(default, list(wanted.values()))
+        verdicts = default.prove_all(list(wanted.values()))
         for name, verdict in zip(wanted, verdicts, strict=True):
             if not verdict.ok:
                 failed[name] = f"{default.compiler} cannot {verdict.stage} it: {verdict.message}"
@@ -45,25 +64,30 @@ def prove(trial: Trial, default: Selection) -> Selection:
     def prove_alternative() -> Selection | None:
         try:
             others = () if family in trial.request.rc.configs else default.other_compilers
-            return first(others, lambda c: _alternative(trial, default, c), _none(default, family))
+            return first(others, lambda c: _alternative(default, trial, c), _none(default, family))
         except Impossible as refusal:
             failed[family] = refusal.summary
             return None
 
     alternative, _ = process.parallel(lambda job: job(), [prove_alternative, prove_variants])
-    selection = replace(
-        default, alternative=alternative, failed_configs=failed, warnings=tuple(warnings)
+    selection = default.changed(
+        alternative=alternative, failed_configs=failed, warnings=tuple(warnings), is_complete=True
     )
     for name, choice in selection.choices.items():
-        selection = selection.having(name, choice.widen(trial, selection))
+        selection = selection.having(name, choice.prove_configs(selection, trial))
     return selection
 
 
-def _alternative(trial: Trial, default: Selection, compiler: Compiler) -> Selection:
-    toolchain = toolchain_proof.draft_toolchain(trial.request, compiler)
-    selection = toolchain_proof.prove(trial, replace(default, toolchain=toolchain, default=default))
+def under_compiler(default: Selection, compiler: Compiler) -> Selection:
+    """What the config of another compiler would give. Nothing of it is proved."""
+    toolchain = toolchain_proof.draft_toolchain(default.request, compiler)
+    return default.changed(toolchain=toolchain, default=default)
+
+
+def _alternative(default: Selection, trial: Trial, compiler: Compiler) -> Selection:
+    selection = toolchain_proof.prove(under_compiler(default, compiler))
     for name, choice in selection.choices.items():
-        selection = selection.having(name, choice.prove(trial, selection))
+        selection = selection.having(name, choice.prove(selection, trial))
     return selection
 
 

@@ -1,6 +1,6 @@
 """What a feature adds to bzconf's interface. It imports quickly, since `--help` needs it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bzconf.answers.option import Option, Value
@@ -16,18 +16,24 @@ class KnownFailure(NamedTuple):
     fix: str
 
 
-class Declaration(NamedTuple):
-    options: tuple[Option, ...] = ()
+class PackagePart(NamedTuple):
+    """A feature's names in the committed package."""
+
     settings: Mapping[str, Sequence[Setting]] = {}  # Under their headings in the BUILD file.
     macros: tuple[str, ...] = ()  # The settings that config.h has.
-    configs: tuple[str, ...] = ()
-    config_answers: Mapping[str, Mapping[str, Value]] = {}  # Configs that stand for answers.
-    limits: Mapping[str, Limit] = {}
+    string_flags: tuple[str, ...] = ()  # Private flags.
+    libraries: tuple[str, ...] = ()  # Each is `cc:NAME`, and is set by the flag `_NAME`.
+    rules: tuple[str, ...] = ()  # The functions of its `rules/FEATURE.bzl`, for defs.bzl.
+    gpu_runtime: str = ""  # For a GPU language, its runtime library, named as those above are.
+
+
+class Declaration(NamedTuple):
+    options: tuple[Option, ...] = ()
+    configs: Mapping[str, Mapping[str, Value]] = {}  # Each with the answers that it stands for.
+    limits: Mapping[str, Limit] = {}  # Its keys of `requires`.
+    package: PackagePart = PackagePart()
+    is_optional: bool = False  # A project has it only if `uses` names it, or is absent.
     plan_names: tuple[str, ...] = ()  # Of the JSON plan, below a key that is null at times.
-    test_tag: str = ""  # Of the tests that need one of the GPUs that it finds.
-    string_flags: tuple[str, ...] = ()  # Private flags of the generated package.
-    label_flags: tuple[str, ...] = ()
-    template_values: Callable[[], Mapping[str, object]] = dict  # For its part of that package.
     # `bzconf build` takes these from the last run: the first kind always, the second if unset.
     ambient_variables: tuple[str, ...] = ()
     search_variables: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ from bzconf.answers.asker import Asker, Suggestion
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import BzconfError, Malformed
 from bzconf.engine import search
-from bzconf.engine.feature import Planner
+from bzconf.engine.feature import Features, Question
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 
@@ -19,8 +19,9 @@ from bzconf.engine.selection import Selection
 class Interview:
     """Relative paths in a reply start at `cwd`."""
 
-    def __init__(self, request: Request, cwd: Path, asker: Asker) -> None:
+    def __init__(self, request: Request, features: Features, cwd: Path, asker: Asker) -> None:
         self._request = request
+        self._features = features
         self._cwd = cwd
         self._asker = asker
         answers = request.answers
@@ -47,9 +48,10 @@ class Interview:
                 self._asker.tell(f"\n{error.summary}")
                 self._ask(option, self._request.answers[option.key].value)
                 continue
-            if not self._matters(option, outlook):
+            question = self._question(option, outlook)
+            if not question:
                 continue
-            suggestions = self._suggestions(option, outlook)
+            suggestions = [*question.suggestions, *self._working_choices(option)]
             if len(suggestions) != 1 or not option.choices or not self._asker.is_person:
                 self._ask(option, self._default(option, outlook), suggestions)
         return self._request
@@ -57,7 +59,9 @@ class Interview:
     def _outlook(self, answers: Answers) -> Selection | None:
         """What `answers` give, or None if that waits on a question that is still to come."""
         try:
-            return search.try_default(dataclasses.replace(self._request, answers=answers))
+            return search.try_default(
+                dataclasses.replace(self._request, answers=answers), self._features
+            )
         except BzconfError as error:
             if any(error.option == option.name for option in self._open):
                 return None
@@ -76,36 +80,30 @@ class Interview:
 
         self._asker.ask(option, default, accept, suggestions)
 
-    def _suggestions(self, option: Option, outlook: Selection | None) -> list[Suggestion]:
-        """Of a built-in option's few fixed choices, only those that pass their proof."""
-        if option.from_project:
-            return []
-        request = outlook.request if outlook else self._request
-        found = list(self._planner(option).suggestions(option, request))
-        for choice in option.choices:
+    def _working_choices(self, option: Option) -> list[Suggestion]:
+        """Of a built-in option's few fixed choices, those that pass their proof."""
+        found = []
+        for choice in () if option.from_project else option.choices:
             answer = Answer(choice, Origin.FLAG, "your answer")
             with contextlib.suppress(BzconfError):
                 self._outlook(self._request.answers.having(option.key, answer))
                 found.append(Suggestion(choice))
         return found
 
-    def _planner(self, option: Option) -> Planner:
-        return next(
-            f
-            for f in self._request.features
-            if option.name in (o.name for o in f.declaration.options)
-        ).planner
-
-    def _matters(self, option: Option, outlook: Selection | None) -> bool:
+    def _question(self, option: Option, outlook: Selection | None) -> Question | None:
+        """None if the answer would not matter."""
         request = outlook.request if outlook else self._request
         if option.key in request.rc_answers:  # The workspace has answered it.
-            return False
+            return None
         if option.from_project:
-            return not option.when or bool(outlook and option.when in outlook.settings)
-        planner = self._planner(option)
-        if option.is_newer and not (self._asker.is_person or planner.expects_answer(request)):
-            return False
-        return planner.asks(option, request, outlook)
+            matters = not option.when or (outlook and option.when in outlook.settings)
+            return Question() if matters else None
+        for name, declaration in request.declarations.items():
+            if option.name in (own.name for own in declaration.options):
+                question = self._features[name].question(option, request, outlook)
+                is_unexpected = question and option.is_newer and not question.is_expected
+                return None if is_unexpected and not self._asker.is_person else question
+        return None
 
     def _default(self, option: Option, outlook: Selection | None) -> Value:
         answers = self._request.answers
@@ -115,7 +113,7 @@ class Interview:
         stated = answers[option.key].value
         if not outlook or (stated is not None and not is_switch):
             return stated
-        for choice in outlook.choices.values():
-            if found := choice.found(outlook).get(option.key):
+        for part in outlook.parts.values():
+            if found := part.found.get(option.key):
                 return found[0]
         return None

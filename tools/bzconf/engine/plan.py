@@ -7,11 +7,13 @@ from typing import Any
 
 from bzconf.answers.option import show
 from bzconf.base.paths import PROJECT_FILE
-from bzconf.engine.records import Decision, Line, Rejection, Row
-from bzconf.engine.request import Request
+from bzconf.engine import compilers
+from bzconf.engine.records import Decision, Line, Row
+from bzconf.engine.request import Rejection, Request
 from bzconf.engine.selection import Selection
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.provers import Method
+from bzconf.workspace import settings
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,13 @@ class Plan:
 
     @functools.cached_property
     def lines(self) -> list[Line]:
-        return [*self.selection.default_lines, *self.selection.config_lines]
+        flags = (settings.flag("_project", self.request.project.digest),)
+        mark = Line(flags, "The project file that this configuration is for.", "guard")
+        return [mark, *self.selection.default_lines, *self.selection.config_lines]
 
     @property
     def needs_late_import(self) -> bool:
-        return any(c.needs_late_import(self.request) for c in self.selection.choices.values())
+        return any(part.needs_late_import for part in self.selection.parts.values())
 
     @functools.cached_property
     def flags(self) -> FlagsInForce:
@@ -50,19 +54,27 @@ class Plan:
         """Why each config that is not offered is not."""
         selection, compiler = self.selection, self.selection.compiler
         reasons = dict(selection.failed_configs)
-        for choice in selection.choices.values():
-            reasons.update(choice.left_out(selection))
+        for part in selection.parts.values():
+            reasons.update(part.left_out)
+        for name in set(self.request.config_names) - self.request.offer:
+            reasons[name] = "it is not in the offer; bzconf proves it when a build first names it"
         reasons |= {name: f"{place} defines it" for name, place in self.request.rc.configs.items()}
         unfit = f"it does not apply to {compiler.family} for {compiler.triple}"
         names = [name for name in self.request.config_names if name not in selection.configs]
         return {name: reasons.get(name, unfit) for name in names}
 
     @property
+    def undefined_configs(self) -> list[str]:
+        """Those of bzconf's configs that a build cannot name: no rc file at all defines them."""
+        theirs = {line.config for line in self.request.rc.all_lines}
+        return [name for name in self.left_out if name not in theirs]
+
+    @property
     def warnings(self) -> list[str]:
         selection = self.selection
         found = [*self.request.rc.warnings, *self.request.warnings, *selection.warnings]
-        for choice in selection.choices.values():
-            found += choice.warnings(selection)
+        for part in selection.parts.values():
+            found += part.warnings
         name, reason = self.method
         if name == "none":
             found.append(f"the build is not fully proved: {reason}, and Bazel was not found.")
@@ -73,8 +85,8 @@ class Plan:
     @property
     def summary(self) -> list[Row]:
         rows = [Row("Profile", [self.request.answers.profile or ""])]
-        for choice in self.selection.choices.values():
-            rows += choice.summary(self.selection)
+        for part in self.selection.parts.values():
+            rows += part.summary
         rows.append(Row("Proof", ["built by Bazel"] if self.method.name == "bazel" else []))
         return [*rows, Row("Configs", [" ".join(self.configs)])]
 
@@ -85,19 +97,20 @@ class Plan:
     def decisions(self) -> list[Decision]:
         answers = self.request.answers
         told = {decision.name: decision for decision in self._told()}
+        rejections = [*self.rejections, *compilers.passed_over(self.selection, self.rejections)]
         found = {}
         for option in self.request.project.builtin_options:
             name, answer = option.name, answers[option.name]
             own = told.pop(name, None) if not option.shadowed else None
             own = own or Decision(name, "none" if answer.value is None else show(answer.value))
             remarks = [lost.message for lost in answers.lost if lost.option == name]
-            remarks += [*own.remarks, *(str(r) for r in self.rejections if r.option == name)]
+            remarks += [*own.remarks, *(str(r) for r in rejections if r.option == name)]
             found[name] = Decision(name, own.value, own.source or answer.source, tuple(remarks))
         return list((found | told).values())
 
     def _told(self) -> Iterator[Decision]:
         name, reason = self.method
         yield Decision("proof", name, remarks=(reason,) if reason else ())
-        for choice in self.selection.choices.values():
-            yield from choice.decisions(self.selection)
+        for part in self.selection.parts.values():
+            yield from part.decisions
         yield Decision("profile", self.request.answers.profile or "none", PROJECT_FILE)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from bzconf.base.errors import Finding, Impossible
 from bzconf.base.paths import RC
 from bzconf.engine.plan import Plan
-from bzconf.engine.trial import Trial
 from bzconf.state.machine_package import files_of
 from bzconf.toolchain import sources
 from bzconf.toolchain.flags import FlagsInForce
@@ -18,15 +17,15 @@ from bzconf.workspace.settings import FLAGS
 _ADOPTED = ("-march", "repo_env=CC", "repo_env=AR", "repo_env=BAZEL_COMPILER")
 
 
-def check(trial: Trial, plan: Plan) -> Iterator[str]:
+def check(plan: Plan) -> Iterator[str]:
     """Raises if `bazel build` would fail. Gives warnings of the rest."""
     flags = plan.flags
     for flag in effective.undefined_configs(flags.applied, flags.written, "build"):
         why = plan.left_out.get(flag.value)
         details = [f"bzconf leaves it out: {why}"] if why else []
         raise Impossible(*lint.undefined_config(flag), details=details)
-    yield from _ask_bazel(trial, plan)
-    yield from _prove_tests(trial, plan)
+    yield from _ask_bazel(plan)
+    yield from _prove_tests(plan)
     plain = [flag for flag in flags.written if not flag.line.config]
     yield from map(str, findings(flags, plain))
 
@@ -38,9 +37,9 @@ def findings(flags: FlagsInForce, used: Sequence[Flag]) -> Iterator[Finding]:
     yield from lint.native_in_shared_cache(flags.written)
 
 
-def _ask_bazel(trial: Trial, plan: Plan) -> Iterator[str]:
+def _ask_bazel(plan: Plan) -> Iterator[str]:
     """Have Bazel read the flags that bzconf does not know. It raises on one that it rejects."""
-    request, flags = trial.request, plan.selection.flags
+    request, flags = plan.request, plan.selection.flags
     by_options = [flag for flag in flags.written if flag.line.source]
     by_files = [flag for flag in flags.applied if flag.line.number]
     for flag in flags.written:
@@ -80,7 +79,7 @@ def _invocation(flag: Flag) -> tuple[str, tuple[str, ...]]:
     return command, (f"--config={flag.line.config}",) if is_optional else ()
 
 
-def _prove_tests(trial: Trial, plan: Plan) -> Iterator[str]:
+def _prove_tests(plan: Plan) -> Iterator[str]:
     """`test` lines may add compiler flags. They do not stop a build, so a failure is a warning."""
     flags = plan.selection.flags
     in_build = set(flags.applied)
@@ -92,6 +91,6 @@ def _prove_tests(trial: Trial, plan: Plan) -> Iterator[str]:
     if added:
         words = tuple(word for flag in added for word in flag.words)
         program = Program(sources.quiet("main.cc", sources.CXX), config=words)
-        if not (verdict := trial.prove(plan.selection, program)).ok:
+        if not (verdict := plan.selection.prove(program)).ok:
             cited = next((flag for flag in added if flag.value in verdict.message), added[0]).cited
             yield f"`bazel test` will fail with {cited}: {verdict.message}"

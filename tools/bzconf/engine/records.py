@@ -1,10 +1,18 @@
-"""The records that the proofs, the files and `explain` share: what is proved is what is written."""
+"""What a feature adds to a plan. The proofs, the files and `explain` all read these records."""
 
 import enum
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from bzconf.answers.option import Value
+from bzconf.base.errors import Impossible
 from bzconf.base.paths import LATE_RC, RC
+from bzconf.dependencies.dependency import Dependency
+from bzconf.dependencies.resolve import Result
+from bzconf.state.files import File
+from bzconf.state.machine_package import MachinePackage
+from bzconf.toolchain.program import Verdict
 from bzconf.workspace.rc.reader import RcLine
 
 
@@ -42,14 +50,16 @@ class Depth(enum.Enum):
 
 
 class Config(NamedTuple):
-    """`assertions` replace those of the feature that offers the config."""
+    """Of the configs on one `axis`, the last one that Bazel is given wins completely."""
 
     name: str
     axis: str
     flags: tuple[str, ...]
     reason: str
     depth: Depth = Depth.NONE
-    assertions: str | None = None
+    assertions: str | None = None  # These replace those of the feature that offers the config.
+    # A pattern for the names by which a header can tell this config from the default.
+    seen_by: str = ""
 
     def line(self) -> Line:
         return Line(self.flags, self.reason, self.axis, self.name)
@@ -65,23 +75,54 @@ class Decision(NamedTuple):
     is_minor: bool = False  # `explain` shows it only when asked for it by name.
 
 
-class Rejection(NamedTuple):
-    """A candidate for an option that lost. `fix` is None if nothing is wrong with it."""
-
-    option: str
-    candidate: object
-    reason: str
-    fix: str | None = None
-
-    def __str__(self) -> str:
-        return f"passed over {self.candidate}: {self.reason.rstrip('.')}"
-
-
 class Row(NamedTuple):
     """A heading of a summary, and its lines."""
 
     label: str
     values: Iterable[str]
+
+
+class Provided(NamedTuple):
+    """What a feature has found that a project's dependencies and checks may use."""
+
+    libraries: Mapping[str, Result] = {}  # By the names that a project may ask for.
+    prefixes: tuple[Path, ...] = ()  # More places to look in.
+    under_setting: Mapping[str, Dependency] = {}  # What a check gets if its `when` names that.
+
+
+class Contribution(NamedTuple):
+    """All that one feature adds to a plan."""
+
+    # What is written.
+    lines: Sequence[Line] = ()
+    configs: Sequence[Config] = ()
+    compiler_flags: Sequence[str] = ()  # Those of its flags that must change with the compiler.
+    packages: Sequence[MachinePackage] = ()
+    files: Mapping[str, File] = {}  # Other files that its lines point to.
+    needs_late_import: bool = False  # It has late lines here, or would on another machine.
+    # Given the flags of any line, this returns more flags for that line.
+    mirror: Callable[[Sequence[str]], Iterable[str]] | None = None
+
+    # What the toolchain's proof uses.
+    assertions: str = ""  # C++ text that compiles only if its lines took effect.
+    refusal: Callable[[Verdict], Impossible] | None = None  # For when its lines are to blame.
+
+    # What later features use.
+    settings: Sequence[str] = ()  # Those that match in the default configuration.
+    provided: Provided = Provided()
+    tool_paths: Sequence[str] = ()  # What actions run or read outside the workspace.
+    watched: Sequence[str] = ()  # Files whose content its lines depend on.
+    megabytes_per_job: int = 1024
+    test_tag: str = ""  # Of the tests that need the kind of GPU that it can build for.
+
+    # What is reported.
+    left_out: Mapping[str, str] = {}  # Why a config is not offered.
+    warnings: Sequence[str] = ()
+    decisions: Sequence[Decision] = ()
+    summary: Sequence[Row] = ()
+    json: Mapping[str, Any] = {}
+    # What each of its options came to: as a person would answer, and in a few words.
+    found: Mapping[str, tuple[Value, str]] = {}
 
 
 def each(name: str, values: Iterable[str]) -> tuple[str, ...]:

@@ -1,78 +1,163 @@
 """A toolchain and one choice of each feature. Every rc line follows from a Selection."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from bzconf.base import process
 from bzconf.base.errors import Malformed, suggest
-from bzconf.engine.feature import Choice
-from bzconf.engine.records import Config, Line
-from bzconf.engine.request import Request
+from bzconf.engine.records import Config, Contribution, Line, Provided
+from bzconf.engine.request import Request, Trial
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.program import Program, Verdict
 from bzconf.toolchain.toolchain import Toolchain
+
+
+class Needs(NamedTuple):
+    """What a choice asks of the search for a compiler."""
+
+    cpu_family: str | None = None
+    first_family: str | None = None  # The family of compilers to try first.
+    folders: tuple[Path, ...] = ()  # More places to look in.
+    newest: Mapping[str, int] = {}  # Of each family, the newest major version likely to work.
+
+
+class Choice:
+    """One candidate of a feature, and what is known of it so far.
+
+    The first three methods are the steps of the search, in their order. Each returns the choice
+    with what it has learned. The first two may raise Impossible, and the engine then tries the
+    next combination.
+    """
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    def fit(self, selection: "Selection") -> "Choice":
+        """Adapt to the selection's compiler, before that is proved."""
+        return self
+
+    def prove(self, selection: "Selection", trial: Trial) -> "Choice":
+        """Its own proofs. They run for the default's compiler, and for the one of a config."""
+        return self
+
+    def prove_configs(self, selection: "Selection", trial: Trial) -> "Choice":
+        """Prove what only the offered configs need."""
+        return self
+
+    def contribute(self, selection: "Selection") -> Contribution:
+        """What it adds to the plan. `selection` has the contributions of earlier features alone."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Selection:
+    """Make one with `changed`, which brings `parts` up to date."""
+
     request: Request
     toolchain: Toolchain
-    choices: Mapping[str, Choice]  # By feature, in the features' order.
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # By feature, in their order.
+    parts: Mapping[str, Contribution] = field(default_factory=dict)  # What each choice adds.
     tools: Toolchain | None = None  # In a cross build, what compiles the build's own tools.
     other_compilers: tuple[Compiler, ...] = ()  # Of the other family, best first.
     alternative: "Selection | None" = None  # With the one of those that is offered as a config.
     default: "Selection | None" = None  # In an alternative, what Bazel applies ahead of it.
     failed_configs: Mapping[str, str] = field(default_factory=dict)  # Each with the reason.
     tools_share_env: bool = False  # The compiler needs the variables of `--action_env` anywhere.
+    is_complete: bool = False  # The search is over, and only `prove_configs` is still to come.
     warnings: tuple[str, ...] = ()
+
+    def changed(self, **fields: Any) -> "Selection":
+        return replace(self, parts={}, **fields)._completed()
+
+    def having(self, feature: str, choice: Choice) -> "Selection":
+        if choice is self.choices[feature]:
+            return self
+        return replace(self.before(feature), choices={**self.choices, feature: choice})._completed()
+
+    def before(self, feature: str) -> "Selection":
+        """With the contributions of the features that are listed ahead of this one, and no more."""
+        earlier = list(self.choices)[: list(self.choices).index(feature)]
+        return replace(self, parts={name: self.parts[name] for name in earlier})
+
+    def _completed(self) -> "Selection":
+        selection = self
+        for name in list(self.choices)[len(self.parts) :]:
+            part = self.choices[name].contribute(selection)
+            selection = replace(selection, parts={**selection.parts, name: part})
+        return selection
 
     @property
     def compiler(self) -> Compiler:
         return self.toolchain.compiler
 
-    @property
-    def toolchains(self) -> list[Toolchain]:
-        other = self.alternative.toolchain if self.alternative else None
-        return [toolchain for toolchain in (self.toolchain, other, self.tools) if toolchain]
-
-    def having(self, feature: str, choice: Choice) -> "Selection":
-        return replace(self, choices={**self.choices, feature: choice})
-
-    def before(self, choice: Choice) -> list[Choice]:
-        """The choices of the features that are listed ahead of this one."""
-        choices = list(self.choices.values())
-        return choices[: [type(other) for other in choices].index(type(choice))]
+    # What the parts add up to.
 
     @functools.cached_property
     def settings(self) -> set[str]:
         """The settings that match in the default configuration."""
-        return {name for choice in self.choices.values() for name in choice.settings(self)}
+        return {name for part in self.parts.values() for name in part.settings}
 
-    @functools.cached_property
+    @property
+    def assertions(self) -> str:
+        return "".join(part.assertions for part in self.parts.values())
+
+    @property
+    def provided(self) -> Provided:
+        found = [part.provided for part in self.parts.values()]
+        return Provided(
+            {name: result for one in found for name, result in one.libraries.items()},
+            tuple(prefix for one in found for prefix in one.prefixes),
+            {name: library for one in found for name, library in one.under_setting.items()},
+        )
+
+    @property
+    def parts_of_both_compilers(self) -> list[Contribution]:
+        return [
+            *self.parts.values(),
+            *(self.alternative.parts.values() if self.alternative else ()),
+        ]
+
+    @property
+    def packages(self) -> list[MachinePackage]:
+        own = [package for part in self.parts_of_both_compilers for package in part.packages]
+        return own + (self.default.packages if self.default else [])
+
+    @property
     def compiler_flags(self) -> tuple[str, ...]:
         """What makes Bazel use this selection's compiler, whichever it used before."""
-        return tuple(f for choice in self.choices.values() for f in choice.compiler_flags(self))
+        return tuple(flag for part in self.parts.values() for flag in part.compiler_flags)
 
     @functools.cached_property
     def configs(self) -> dict[str, Config]:
-        """Each config that can be written, and that the project has not defined itself."""
-        known = {c.name: c for choice in self.choices.values() for c in choice.configs(self)}
-        gone = {*self.failed_configs, *self.request.rc.configs}
-        return {n: known[n] for n in self.request.config_names if n in known and n not in gone}
+        """Each config of the offer that can be written, and that the project has not defined."""
+        request = self.request
+        known = {config.name: config for part in self.parts.values() for config in part.configs}
+        for one in filter(None, (self, self.alternative)):
+            family = one.compiler.family
+            known[family] = Config(family, "cc", one.compiler_flags, f"Use {one.compiler}.")
+        gone = {*self.failed_configs, *request.rc.configs}
+        gone.update(name for part in self.parts.values() for name in part.left_out)
+        wanted = [name for name in request.config_names if name in request.offer]
+        return {name: known[name] for name in wanted if name in known and name not in gone}
 
     @functools.cached_property
     def default_lines(self) -> list[Line]:
-        lines = [line for choice in self.choices.values() for line in choice.lines(self)]
-        return [self._accompanied(line) for line in (*lines, *self._profile_lines())]
+        lines = [line for part in self.parts.values() for line in part.lines]
+        return [self._mirrored(line) for line in (*lines, *self._profile_lines())]
 
     @property
     def config_lines(self) -> list[Line]:
-        return [self._accompanied(config.line()) for config in self.configs.values()]
+        return [self._mirrored(config.line()) for config in self.configs.values()]
 
-    def _accompanied(self, line: Line) -> Line:
-        added = [f for c in self.choices.values() for f in c.accompanying(self, line.flags)]
+    def _mirrored(self, line: Line) -> Line:
+        mirrors = [part.mirror for part in self.parts.values() if part.mirror]
+        added = [flag for mirror in mirrors for flag in mirror(line.flags)]
         return line._replace(flags=(*line.flags, *added))
 
     def _profile_lines(self) -> Iterator[Line]:
@@ -101,21 +186,16 @@ class Selection:
         lines = [line for line in self.default_lines if line.proved]
         named = {flag.value for flag in request.given.named("config")} - set(request.rc.configs)
         for name in sorted(named.intersection(request.config_names)):
-            # One that is not on offer yet must not stop Bazel: the plan is checked for it.
+            # A config that is not proved yet must not stop Bazel: the plan is checked for it.
             config = self.configs.get(name, Config(name, "", ("--logging=3",), ""))
             lines.append(config.line())
         return request.flags_with(lines)
 
-    @property
-    def packages(self) -> list[MachinePackage]:
-        own = [package for choice in self.choices.values() for package in choice.packages(self)]
-        return own + (self.default.packages if self.default else [])
-
     def to_json(self) -> dict[str, Any]:
         """The JSON plan."""
         data: dict[str, Any] = {}
-        for choice in self.choices.values():
-            data |= choice.to_json(self)
+        for part in self.parts.values():
+            data |= part.json
         return data | {
             "os": self.request.facts.machine.os,
             "profile": self.request.answers.profile,
@@ -123,3 +203,21 @@ class Selection:
             "settings": sorted(self.settings),
             "configs": list(self.configs),
         }
+
+    # Proofs with its toolchain and flags.
+
+    def prove_all(
+        self, programs: Sequence[Program], flags: FlagsInForce | None = None
+    ) -> list[Verdict]:
+        """`flags` stand in for the selection's own. In a cross build, prove a tool on its own."""
+        is_for_tools = all(program.as_tool for program in programs)
+        toolchain = self.tools if is_for_tools and self.tools else self.toolchain
+        return self.request.provers.prove(toolchain, flags or self.flags, self.packages, programs)
+
+    def prove(self, program: Program, flags: FlagsInForce | None = None) -> Verdict:
+        return self.prove_all([program], flags)[0]
+
+    def start(self, programs: Sequence[Program]) -> None:
+        """Begin proofs that will be asked for later. Bazel would only run them one by one."""
+        if programs and self.request.provers.method(self.compiler, self.flags).name != "bazel":
+            process.start(self.prove_all, programs)

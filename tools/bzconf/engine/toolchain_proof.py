@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Impossible, first
 from bzconf.engine import blame, compilers
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial, first
 from bzconf.engine.workspace_answers import contradiction
-from bzconf.toolchain import binutils, sources
+from bzconf.toolchain import sources
 from bzconf.toolchain.binutils import Linker
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.program import Program, Verdict
+from bzconf.toolchain.provers import Method
 from bzconf.toolchain.toolchain import Toolchain
 
 _TOOL = Program(sources.quiet("main.cc", sources.CXX), as_tool=True)
@@ -21,7 +21,7 @@ _TOOL = Program(sources.quiet("main.cc", sources.CXX), as_tool=True)
 
 def draft_toolchain(request: Request, compiler: Compiler) -> Toolchain:
     """With the linker that is likeliest to pass."""
-    toolchain = Toolchain(compiler, binutils.find(request.host, compiler, request.compilers.env))
+    toolchain = Toolchain(compiler, request.compilers.binutils(compiler))
     return replace(toolchain, linker=_linkers(request, toolchain)[0])
 
 
@@ -36,25 +36,39 @@ def _linkers(request: Request, toolchain: Toolchain) -> list[Linker | None]:
     return list(found) or [None]
 
 
-def prove(trial: Trial, draft: Selection) -> Selection:
+def prove(draft: Selection) -> Selection:
     if draft.tools:
-        draft = _prove_cross_tools(trial, draft, draft.tools.compiler.family)
+        draft = _prove_cross_tools(draft, draft.tools.compiler.family)
     programs = [_program] if draft.tools else [_program, _tool]
-    selections = [
-        replace(draft, toolchain=replace(draft.toolchain, linker=linker))
-        for linker in _linkers(trial.request, draft.toolchain)
-    ]
-    return _first_that_links(trial, selections, programs)
+    if _is_plain(draft) and draft.prove(_program(draft)._replace(runs=True)).ok:
+        return draft
+    selections = (
+        draft.changed(toolchain=replace(draft.toolchain, linker=linker))
+        for linker in _linkers(draft.request, draft.toolchain)
+    )
+    return _first_that_links(selections, programs)
 
 
-def _prove_cross_tools(trial: Trial, draft: Selection, family: str) -> Selection:
+def _is_plain(draft: Selection) -> bool:
+    """Whether nothing but bzconf's own flags tells a tool from a program.
+
+    Then one program that links and starts proves both.
+    """
+    request, flags = draft.request, draft.flags
+    is_direct = request.provers.method(draft.compiler, flags) == Method("direct")
+    has_own_env = flags.action_env() != flags.action_env(for_tools=True)
+    is_special = draft.tools or has_own_env or flags.given_to_tools() or request.answers.configs
+    return is_direct and not is_special
+
+
+def _prove_cross_tools(draft: Selection, family: str) -> Selection:
     def attempt(compiler: Compiler) -> Selection:
-        toolchain = draft_toolchain(trial.request, compiler)
-        linkers = _linkers(trial.request, toolchain)
-        selections = [replace(draft, tools=replace(toolchain, linker=x)) for x in linkers]
-        return _first_that_links(trial, selections, [_tool])
+        toolchain = draft_toolchain(draft.request, compiler)
+        linkers = _linkers(draft.request, toolchain)
+        selections = (draft.changed(tools=replace(toolchain, linker=x)) for x in linkers)
+        return _first_that_links(selections, [_tool])
 
-    return first(tool_compilers(trial.request, family), attempt, Impossible("", ""))
+    return first(tool_compilers(draft.request, family), attempt, Impossible("", ""))
 
 
 def tool_compilers(request: Request, family: str) -> list[Compiler]:
@@ -69,8 +83,7 @@ def tool_compilers(request: Request, family: str) -> list[Compiler]:
 
 
 def _program(selection: Selection, *, with_assertions: bool = True) -> Program:
-    choices = selection.choices.values() if with_assertions else ()
-    assertions = "".join(choice.assertions(selection) for choice in choices)
+    assertions = selection.assertions if with_assertions else ""
     files = sources.quiet("main.cc", assertions + sources.LIBRARY + sources.CXX)
     return Program(files | sources.quiet("part.c", sources.C))
 
@@ -80,12 +93,12 @@ def _tool(selection: Selection, *, with_assertions: bool = True) -> Program:
 
 
 def _first_that_links(
-    trial: Trial, selections: Iterable[Selection], programs: list[Callable[..., Program]]
+    selections: Iterable[Selection], programs: list[Callable[..., Program]]
 ) -> Selection:
     """`selections` differ in their linkers. If none links, the system's own gets the blame."""
     failures = {}
     for selection in selections:
-        verdicts = trial.prove_all(selection, [program(selection) for program in programs])
+        verdicts = selection.prove_all([program(selection) for program in programs])
         if not any(verdict.stage == "link" for verdict in verdicts):
             break
         linker = (
@@ -96,28 +109,26 @@ def _first_that_links(
         selection, verdicts = failures.get("bfd", (selection, verdicts))
     for program, verdict in zip(programs, verdicts, strict=True):
         if not verdict.ok:
-            selection = _excused(trial, selection, program, verdict)
+            selection = _excused(selection, program, verdict)
     return selection
 
 
-def _excused(
-    trial: Trial, selection: Selection, program: Callable[..., Program], verdict: Verdict
-) -> Selection:
+def _excused(selection: Selection, program: Callable[..., Program], verdict: Verdict) -> Selection:
     """The selection, if the workspace builds in spite of this failure. Else raises."""
     if program is _tool and selection.flags.named("action_env"):
-        sharing = replace(selection, tools_share_env=True)
-        if trial.prove(sharing, _TOOL).ok:
+        sharing = selection.changed(tools_share_env=True)
+        if sharing.prove(_TOOL).ok:
             return sharing
     if program is _tool and verdict.stage == "analyse" and selection.compiler.registered:
         warning = f"C++ tools cannot be built for this machine: {verdict.message}"
         return replace(selection, warnings=(*selection.warnings, warning))
-    flag = blame.given_flag(trial, selection, program, verdict)
+    flag = blame.given_flag(selection, program, verdict)
     if not flag:
-        raise blame.of_choices(trial, selection, program, verdict)
+        raise blame.of_choices(selection, program, verdict)
     if program is _program and flag.name == "copt" and flag.line.number:
         whole = _program(selection)
         no_c = whole._replace(files={n: t for n, t in whole.files.items() if "part.c" not in n})
-        if trial.prove(selection, no_c).ok and not _has_c_sources(trial.request):
+        if selection.prove(no_c).ok and not _has_c_sources(selection.request):
             warning = (
                 f"{selection.compiler.family} cannot compile C with {flag.cited}; this workspace "
                 "has no C file, but a dependency may. Fix: make it a --cxxopt."

@@ -5,32 +5,35 @@ import dataclasses
 from bzconf.answers.answers import Answer, Origin
 from bzconf.answers.option import show
 from bzconf.base.errors import Impossible
+from bzconf.engine.feature import Features
 from bzconf.engine.records import Line
 from bzconf.engine.request import Request
 from bzconf.toolchain.compiler import Compiler, is_awkward
 from bzconf.toolchain.variables import NO_DETECTION
 
 
-def adopt(request: Request) -> Request:
+def adopt(request: Request, features: Features) -> Request:
     """`request` with its `given` flags, the answers that they amount to, and `registered`."""
-    lines = [line for f in request.features for line in f.planner.given_lines(request)]
+    lines = [line for feature in features.values() for line in feature.given_lines(request)]
     lines += [Line((f"--config={name}",), "", "profile") for name in request.answers.configs]
     request = dataclasses.replace(request, given=request.flags_with(lines))
     passed = {flag.value.partition("=")[0] for flag in request.given.named("action_env")}
     variables = {n: value for n, value in request.given.action_env().items() if n in passed}
     request.compilers.env = request.host.tool_env | variables
-    request = _with_rc_answers(request)
+    request = _with_rc_answers(request, features)
     return dataclasses.replace(request, registered=_registered(request, lines))
 
 
-def _with_rc_answers(request: Request) -> Request:
+def _with_rc_answers(request: Request, features: Features) -> Request:
     found: dict[str, Answer] = {}
     for flag in request.given.named("config"):
-        for feature in request.features if flag.value not in request.rc.configs else ():
-            for name, value in feature.declaration.config_answers.get(flag.value, {}).items():
+        for declared in (
+            request.declarations.values() if flag.value not in request.rc.configs else ()
+        ):
+            for name, value in declared.configs.get(flag.value, {}).items():
                 found[name] = Answer(value, Origin.RC_FILE, f"{flag} at {flag.line.place}")
-    for feature in request.features:
-        found.update(feature.planner.rc_answers(request))
+    for feature in features.values():
+        found.update(feature.rc_answers(request))
 
     answers, warnings = request.answers, []
     for key, theirs in found.items():

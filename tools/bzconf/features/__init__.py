@@ -1,36 +1,51 @@
-"""The subjects that bzconf configures. Each is a folder here, and one line in NAMES.
+"""The subjects that bzconf configures. Each is a folder here.
 
 | In its folder | Holds |
 | --- | --- |
-| `declaration.py` | DECLARATION: its options, settings and configs |
-| `planner.py` | PLANNER: its candidates, with their proofs and rc lines |
-| `hardware.py` | optional: finds its devices on this machine, or in a snapshot |
-| `templates/package/` | optional: its part of the committed package |
+| `declaration.py` | DECLARATION: its options, configs and names in the committed package |
+| `feature.py` | FEATURE, if it has something to configure; for a GPU language, LANGUAGE too |
+| `hardware.py` | for a GPU language: finds its devices on this machine, or in a snapshot |
+| `package/` | files that are copied into the committed package |
+
+A repeat imports this module, so all else is imported only when it is asked for.
 """
 
 import functools
 import importlib
 import os
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bzconf.engine.declaration import Declaration
     from bzconf.engine.feature import Feature
+    from bzconf.gpu.language import Language
     from bzconf.machine.machine import Hardware
     from bzconf.workspace.project.model import BuiltIns
 
-# In the order of their questions and rc lines. A feature may read the choices of those above it.
+
+def folder(feature: str) -> str:
+    return os.path.join(os.path.dirname(__file__), feature)
+
+
+def _has(feature: str, part: str) -> bool:
+    return os.path.exists(os.path.join(folder(feature), f"{part}.py"))
+
+
+GPU_LANGUAGES = tuple(sorted(name for name in os.listdir(folder("")) if _has(name, "hardware")))
+# In the order of their questions and rc lines. A feature may read what those above it contribute.
 NAMES = (
     "compiler",
     "cpu",
+    "dispatch",
     "flags",
-    "cuda",
-    "hip",
+    *GPU_LANGUAGES,
     "modes",
     "sanitizers",
     "project",
     "execution",
     "gpu_tests",
+    "guard",
 )
 
 
@@ -38,28 +53,30 @@ def _module(feature: str, part: str) -> Any:
     return importlib.import_module(f"{__name__}.{feature}.{part}")
 
 
-def folder(feature: str) -> str:
-    return os.path.join(os.path.dirname(__file__), feature)
-
-
+@functools.cache
 def declarations() -> "dict[str, Declaration]":
-    return {name: _module(name, "declaration").DECLARATION for name in NAMES}
+    having = [name for name in NAMES if _has(name, "declaration")]
+    return {name: _module(name, "declaration").DECLARATION for name in having}
 
 
-def hardware() -> "dict[str, Hardware]":
-    having = [name for name in NAMES if os.path.exists(os.path.join(folder(name), "hardware.py"))]
-    return {name: _module(name, "hardware") for name in having}
+def hardware(unused: Collection[str] = ()) -> "dict[str, Hardware]":
+    return {name: _module(name, "hardware") for name in GPU_LANGUAGES if name not in unused}
 
 
-def load(*names: str) -> "list[Feature]":
-    """These features, or all of them."""
-    from bzconf.engine.feature import Feature
+def language(name: str) -> "Language":
+    found: Language = _module(name, "feature").LANGUAGE
+    return found
 
-    return [
-        Feature(name, declaration, _module(name, "planner").PLANNER)
-        for name, declaration in declarations().items()
-        if name in names or not names
-    ]
+
+def load(names: Collection[str] = NAMES, unused: Collection[str] = ()) -> "dict[str, Feature]":
+    """These features. Those that are `unused` are not imported, and refuse to be turned on."""
+    from bzconf.engine.unused import feature as stand_in
+
+    return {
+        name: stand_in(name) if name in unused else _module(name, "feature").FEATURE
+        for name in NAMES
+        if name in names and _has(name, "feature")
+    }
 
 
 @functools.cache
@@ -68,10 +85,13 @@ def builtins() -> "BuiltIns":
     from bzconf.workspace.project.model import BuiltIns
 
     declared = declarations().values()
-    groups = [group for d in declared for group in d.settings.values()]
+    groups = [group for one in declared for group in one.package.settings.values()]
     return BuiltIns(
-        tuple(option for d in declared for option in d.options),
-        {setting.name: setting for group in groups for setting in group},
-        {name: limit for d in declared for name, limit in d.limits.items()},
-        {name: values for d in declared for name, values in d.config_answers.items()},
+        options=tuple(option for one in declared for option in one.options),
+        settings={setting.name: setting for group in groups for setting in group},
+        limits={name: limit for one in declared for name, limit in one.limits.items()},
+        config_answers={
+            n: values for one in declared for n, values in one.configs.items() if values
+        },
+        optional=tuple(name for name, one in declarations().items() if one.is_optional),
     )

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import CREDENTIAL_HELPER, LAST_RUN, LOCAL, PACKAGE, PROVED_FLAGS, RC
 
+_NAMED_FOR_CONTENT = re.compile(r"/([0-9a-f]{12}|project-[0-9a-f]{12}\.bazelrc)$")
+
 
 class File(NamedTuple):
     """Content, or the target of a symlink. With no `mode`, an existing file keeps its own."""
@@ -18,12 +20,14 @@ class File(NamedTuple):
     link: str | None = None
     mode: int | None = None
     any_newlines: bool = False  # Git may have checked it out with CRLF.
+    is_gone: bool = False  # The file is to be removed.
 
     @classmethod
     def of(cls, text: str, mode: int | None = None) -> "File":
         return cls(text.encode(errors="surrogateescape"), mode=mode)
 
 
+GONE = File(is_gone=True)
 Files = dict[str, File]  # By path from the workspace, in the order of writing.
 
 
@@ -40,6 +44,8 @@ def current(path: Path) -> bytes | None:
 
 def changed(workspace: Path, files: Files) -> Files:
     def differs(path: Path, file: File) -> bool:
+        if file.is_gone:
+            return os.path.lexists(path)
         if file.link:
             return not path.is_symlink() or os.readlink(path) != file.link
         old = current(path)
@@ -57,6 +63,8 @@ def diff(workspace: Path, files: Files) -> Iterator[str]:
     for name, file in files.items():
         if file.link:
             yield f"symlink {name} -> {file.link}"
+        elif file.is_gone:
+            yield f"remove {name}"
         elif file.mode == 0o700:
             yield f"{name} (not shown: it holds a credential)"
         else:
@@ -80,14 +88,14 @@ def headline(names: Iterable[str]) -> list[str]:
     titles.pop(LAST_RUN, None)
     if RC not in titles:
         return list(titles)
-    return [t for t in titles if t != PROVED_FLAGS and not re.search("/[0-9a-f]{12}$", t)]
+    return [t for t in titles if t != PROVED_FLAGS and not _NAMED_FOR_CONTENT.search(t)]
 
 
 def remove_leftovers(workspace: Path, kept: Iterable[str]) -> None:
-    """Remove the machine packages and the credential that the new rc file no longer names."""
+    """Remove the files under `.bzconf` that the new rc file no longer leads to."""
     names = {name.split("/")[1] for name in kept if name.startswith(f"{LOCAL}/")}
     for path in (workspace / LOCAL).iterdir():
-        if path.name not in names and re.fullmatch("[0-9a-f]{12}", path.name):
-            shutil.rmtree(path, ignore_errors=True)
+        if path.name not in names and _NAMED_FOR_CONTENT.search(path.as_posix()):
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
     if Path(CREDENTIAL_HELPER).name not in names:
         (workspace / CREDENTIAL_HELPER).unlink(missing_ok=True)

@@ -1,10 +1,12 @@
 """What the last run was given and gave, beyond its saved answers."""
 
 import json
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base.paths import LAST_RUN
+from bzconf.state.cache import digest
 
 
 class LastRun(NamedTuple):
@@ -12,6 +14,22 @@ class LastRun(NamedTuple):
     seen: dict[str, str]  # A digest of each option's variable, which may hold a credential.
     outputs: list[str]  # Of the project's templates.
     results: dict[str, str]  # What it found, by the path of each value in the JSON plan.
+    added_configs: list[str]  # Those that are offered because a build named them.
+
+    def replayed(self, env: Mapping[str, str], ambient: Collection[str]) -> dict[str, str]:
+        """`env` as this run had it. The variables named `ambient` are this run's, set or not.
+
+        An option's variable still counts if it has changed: then somebody means it.
+        """
+        found = dict(self.ambient)
+        for name, value in env.items():
+            is_as_seen = name in self.seen and self.seen[name] == digest(value)
+            if name not in ambient and not is_as_seen:
+                found[name] = value
+        return found
+
+    def set_since(self, env: Mapping[str, str], names: Iterable[str]) -> list[str]:
+        return [name for name in names if env.get(name) and env[name] != self.ambient.get(name)]
 
     def text(self) -> str:
         return json.dumps(self._asdict(), indent=2, sort_keys=True) + "\n"
@@ -25,6 +43,7 @@ def read(workspace: Path) -> LastRun | None:
             _texts(data["seen"]),
             list(map(str, data["outputs"])),
             _texts(data.get("results", {})),
+            list(map(str, data.get("added_configs", []))),
         )
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None

@@ -4,7 +4,7 @@ The stamp lists all that the last run depended on: arguments, variables, files a
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,31 @@ class Report(NamedTuple):
     next_step: str
 
 
-def _command_key(words: Sequence[str]) -> str:
+class Stamp(NamedTuple):
+    report: Report
+    commands: list[str]  # The `command_key` of each command line that gives this result.
+    variables: list[str]
+    environment: str  # The `environment_key` of those variables.
+    files: dict[str, str]  # Each with its fingerprint.
+    hardware: str
+    unused: list[str]  # The features whose hardware was not sought.
+    absent_configs: list[str]  # A build that names one of these needs a run first.
+    # These spare a build the import of the features that declare them.
+    ambient_variables: list[str]
+    weak_variables: list[str]
+
+    def fits(self, workspace: Path, words: Sequence[str], env: Mapping[str, str]) -> bool:
+        """Whether all but the hardware is as it was."""
+        return (
+            not os.path.lexists(workspace / JOURNAL)  # A killed run left a write to finish,
+            and not os.path.lexists(workspace / STAGING)  # or files to clear away.
+            and command_key(words) in self.commands
+            and self.environment == environment_key(workspace, env, self.variables)
+            and cache.unchanged(self.files)
+        )
+
+
+def command_key(words: Sequence[str]) -> str:
     return cache.digest(list(words), os.getcwd() if words else None)  # Paths may be relative.
 
 
@@ -31,43 +55,14 @@ def matching(env: Mapping[str, str], variables: Collection[str]) -> dict[str, st
     return {n: env[n] for n in sorted(env) if n in variables or n.startswith(prefixes)}
 
 
-def _environment_key(workspace: Path, env: Mapping[str, str], variables: Collection[str]) -> str:
+def environment_key(workspace: Path, env: Mapping[str, str], variables: Collection[str]) -> str:
     return cache.digest(str(workspace), matching(env, variables))
 
 
-def store(
-    workspace: Path,
-    env: Mapping[str, str],
-    *,
-    commands: Iterable[Sequence[str]],
-    variables: Collection[str],
-    files: dict[str, str],
-    hardware: str,
-    report: Report,
-) -> None:
-    stamp = {
-        "commands": list(map(_command_key, commands)),
-        "variables": list(variables),
-        "environment": _environment_key(workspace, env, variables),
-        "files": files,
-        "hardware": hardware,
-        "report": report,
-    }
+def write(workspace: Path, stamp: Stamp) -> None:
     cache.store(str(workspace / STAMP), stamp)
 
 
-def recall(
-    workspace: Path, words: Sequence[str], env: Mapping[str, str], hardware: Callable[[], str]
-) -> Report | None:
-    """The last run's report, if running with `words` now would repeat that run."""
-    stamp = cache.load(str(workspace / STAMP))
-    repeats = (
-        stamp
-        and not os.path.lexists(workspace / JOURNAL)  # A killed run left a write to finish,
-        and not os.path.lexists(workspace / STAGING)  # or files to clear away.
-        and _command_key(words) in stamp["commands"]
-        and stamp["environment"] == _environment_key(workspace, env, stamp["variables"])
-        and cache.unchanged(stamp["files"])
-        and stamp["hardware"] == hardware()
-    )
-    return Report(*stamp["report"]) if repeats else None
+def read(workspace: Path) -> Stamp | None:
+    fields = cache.load(str(workspace / STAMP))
+    return Stamp(Report(*fields[0]), *fields[1:]) if fields else None

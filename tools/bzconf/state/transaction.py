@@ -47,7 +47,18 @@ def unfinished(workspace: Path) -> list[str]:
 
 
 def commit(workspace: Path, files: Files) -> None:
-    """Write `files`, holding the lock. A symlinked file is written through its link."""
+    """Write `files`, holding the lock. A symlinked file is written through its link.
+
+    Removals come last. If a kill prevents them, the next run finds the same files to remove.
+    """
+    _replace(workspace, {name: file for name, file in files.items() if not file.is_gone})
+    for path in (workspace / name for name, file in files.items() if file.is_gone):
+        path.unlink(missing_ok=True)
+        if not any(path.parent.iterdir()):
+            path.parent.rmdir()
+
+
+def _replace(workspace: Path, files: Files) -> None:
     if not files:
         return
     targets = {

@@ -33,6 +33,7 @@ class Compiler:
     known_features: frozenset[str] = frozenset()  # The x86 `-m` options that it takes.
     tune: str | None = None  # Its name for this machine's CPU.
     include_dirs: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()  # The driver, and those behind it that `digest` covers.
     files: tuple[str, ...] = ()  # A change to any of these outdates its proofs.
 
     @property

@@ -16,7 +16,14 @@ from bzconf.base.paths import LOCAL
 from bzconf.state.cache import Cache, digest
 from bzconf.toolchain import passed_flags
 from bzconf.toolchain.flags import BuildFlags
-from bzconf.toolchain.program import ASSERTION, Program, Verdict, check_for_shortage, keep
+from bzconf.toolchain.program import (
+    ASSERTION,
+    OUTSIDE_INCLUDE,
+    Program,
+    Verdict,
+    check_for_shortage,
+    keep,
+)
 from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 
 _SECONDS, _SCRIPT_SECONDS = 180, 600
@@ -43,7 +50,7 @@ class DirectProver:
         plan = list(steps(toolchain, flags, program))
         if outside := _outside_include(toolchain, flags, plan):
             message = f"Bazel rejects {outside}, an include path outside the workspace."
-            return Verdict(False, "compile", message)
+            return Verdict(False, "compile", message, f"{outside} is {OUTSIDE_INCLUDE} root")
         files = dict(program.files)
         files |= passed_flags.of(program.passed_copts, ()).files
         if program.script:

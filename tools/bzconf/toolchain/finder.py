@@ -1,13 +1,15 @@
 """Finds compilers, and asks each what it is only once."""
 
 import dataclasses
+import platform
 from collections.abc import Iterable
 from pathlib import Path
 
 from bzconf.base import process
-from bzconf.base.triple import Triple
+from bzconf.base.triple import Triple, family_of
 from bzconf.machine.host import Host
-from bzconf.toolchain import identify, search
+from bzconf.toolchain import binutils, identify, search
+from bzconf.toolchain.binutils import Binutils
 from bzconf.toolchain.compiler import Compiler, Unusable
 
 
@@ -20,11 +22,33 @@ class CompilerFinder:
         self._defaults = search.defaults(host)
         self._candidates = process.once(lambda *folders: search.candidates(host, folders))
         self._identify_once = process.once(self._identify_anew)
+        self._binutils_once = process.once(lambda c, env: binutils.find(host, c, dict(env)))
 
     def start(self) -> None:
-        """Ask the compilers now, so that they answer while the caller does something else."""
-        for path in self._candidates():
-            process.start(self.at, path)
+        """Ask the usual compiler now, so that it answers while the caller does something else."""
+        process.start(lambda: [self.binutils(compiler) for compiler in self.usual()])
+
+    def usual(self) -> list[Compiler]:
+        """What PATH gives by default, of the family of its first default alone."""
+        paths = list(dict.fromkeys(self._defaults))
+        for path in paths[:1]:
+            paths = [other for other in paths if _is_clang(other) == _is_clang(path)]
+        found = [self.at(path) for path in search.distinct(paths)]
+        working = [compiler for compiler in found if isinstance(compiler, Compiler)]
+        return working if working[:1] == found[:1] else []
+
+    def native(self, family: str, more_folders: Iterable[Path] = ()) -> list[Compiler]:
+        """The compilers of a family for this machine. None is asked whose name rules it out."""
+        here, paths = family_of(platform.machine()), []
+        for path in self._candidates(*more_folders):
+            is_other_family = "gcc" in Path(path).name if family == "clang" else _is_clang(path)
+            if not is_other_family and identify.family_in_name(path) in (None, here):
+                paths.append(path)
+        found = process.parallel(self.at, paths)
+        return [c for c in found if isinstance(c, Compiler) and c.family == family]
+
+    def binutils(self, compiler: Compiler) -> Binutils:
+        return self._binutils_once(compiler, tuple(sorted(self.env.items())))
 
     def everything(self, more_folders: Iterable[Path] = ()) -> list[Compiler | Unusable]:
         """All that looks like a compiler, in order of discovery, PATH's default first."""
@@ -49,3 +73,7 @@ class CompilerFinder:
         if isinstance(found, Compiler) and path in self._defaults:
             return dataclasses.replace(found, on_path=True)
         return found
+
+
+def _is_clang(path: str) -> bool:
+    return "clang" in Path(path).name

@@ -34,12 +34,17 @@ def identify(
     flags = (f"--target={target.multiarch}",) if target else ()
     question = [path, *flags, *QUESTION_FLAGS, QUESTION]
     here = family_of(platform.machine())
-    named = FAMILY_NAMES.get(Path(path).name.partition("-")[0], here)
+    named = family_in_name(path) or here
     native = ["-march=native"] if named == here == "x86_64" and not target else []
     result = host.ask([*question, *native], _programs, env)
     if native and result.code and "cc1plus" not in result.complaint:  # A cross compiler refuses it.
         result = host.ask(question, _programs, env)
     return from_answer(host, path, flags, result)
+
+
+def family_in_name(path: str) -> str | None:
+    """The CPU family of a name such as `aarch64-linux-gnu-gcc`."""
+    return FAMILY_NAMES.get(Path(path).name.partition("-")[0])
 
 
 def _is_cl(path: str) -> bool:
@@ -85,6 +90,7 @@ def from_answer(
         ),
         tune=tune[1] if tune else None,
         include_dirs=tuple(include_dirs),
+        programs=tuple(programs),
         files=(*programs, *include_dirs, *(str(host.root / name) for name in _PACKAGE_RECORDS)),
     )
 

@@ -9,6 +9,7 @@ from bzconf.state.cache import Cache
 
 SOURCE_ENDINGS = (".c", ".cc")
 ASSERTION = "bzconf: "
+OUTSIDE_INCLUDE = "outside of the execution"  # Bazel's words.
 
 
 class Program(NamedTuple):
@@ -55,6 +56,11 @@ class Verdict(NamedTuple):
     @property
     def crashed(self) -> bool:
         return "Segmentation fault" in self.output
+
+    @property
+    def has_outside_include(self) -> bool:
+        """Whether Bazel rejects an include path, because it is not in the workspace."""
+        return OUTSIDE_INCLUDE in self.output or OUTSIDE_INCLUDE in self.message
 
     @property
     def is_assertion(self) -> bool:

@@ -49,12 +49,17 @@ def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
         [f for f in dict.fromkeys(folders) if f in different] if host.os != "windows" else ()
     ):
         paths += _drivers_in(folder)
-    distinct: dict[str, str] = {}
+    return distinct(paths)
+
+
+def distinct(paths: Iterable[str]) -> list[str]:
+    """The first path to each driver."""
+    found: dict[str, str] = {}
     for path in dict.fromkeys(paths):
         identity = _identity(path)
-        if identity not in distinct and os.access(path, os.X_OK) and not is_launcher(path):
-            distinct[identity] = _settle(path)
-    return list(distinct.values())
+        if identity not in found and os.access(path, os.X_OK) and not is_launcher(path):
+            found[identity] = _settle(path)
+    return list(found.values())
 
 
 def resolve(host: Host, stated: str) -> str | Unusable:

@@ -4,6 +4,7 @@ import re
 
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.flags import FlagsInForce
+from bzconf.toolchain.sources import refuse_if
 from bzconf.workspace.project.model import STANDARDS
 from bzconf.workspace.rc.effective import Flag
 
@@ -35,3 +36,12 @@ def flag(year: str, compiler: Compiler) -> str:
     if compiler.cl:
         return f"/std:c++{'latest' if year in _SPELLINGS else max(year, '14')}"
     return f"-std=c++{_SPELLINGS.get(year, year)}"
+
+
+def assertion(year: str | None) -> str:
+    """A compiler may ignore a standard that it lacks. Drafts have dates of their own."""
+    if not year or year == STANDARDS[0]:
+        return ""
+    before = STANDARDS[STANDARDS.index(year) - 1]
+    too_old = f"__cplusplus < 20{before}12L && !defined(_MSC_VER)"
+    return refuse_if(too_old, f"the compiler does not give C++{year}")

@@ -13,7 +13,7 @@ from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import LOCAL
 from bzconf.base.process import Completed
-from bzconf.base.render import render
+from bzconf.base.render import render, static
 from bzconf.base.textfile import read_system_file
 from bzconf.bazel.scratch import Run, ScratchBazel
 from bzconf.machine.host import Host
@@ -140,7 +140,7 @@ class BazelProver:
     def _support(self, folder: str, packages: Sequence[MachinePackage]) -> Files:
         repos = self._modules.repos
         files = {f"{folder}/BUILD": File()}
-        files[f"{folder}/script.bzl"] = File.of(render("toolchain/templates/script.bzl", **repos))
+        files[f"{folder}/script.bzl"] = File.of(static("toolchain/package/rules/script.bzl", repos))
         for name, template in passed_flags.RULE.items():
             files[f"{folder}/{name}"] = File.of(render(template, **repos))
         return files | files_of(packages, repos)

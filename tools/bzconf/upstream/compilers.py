@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 
+from bzconf import features
 from bzconf.answers.answers import Answer, Origin
 from bzconf.answers.option import tidy_program
 from bzconf.base.errors import Impossible
@@ -42,7 +43,7 @@ def local(draft: Draft, name: str, family: str) -> Compiler:
     answer = stated if stated.value else Answer(family, Origin.DEFAULT, "")
     request = _as_our_request(draft, "cc", answer)
     try:
-        compiler = search.try_default(request).compiler
+        compiler = search.try_default(request, features.load(["compiler", "cpu"])).compiler
     except Impossible as refusal:
         raise Impossible(
             refusal.cause,

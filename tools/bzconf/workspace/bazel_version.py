@@ -40,7 +40,8 @@ class Bazel(NamedTuple):
 
 
 def find(host: Host) -> str | None:
-    return host.which("bazel") or host.which("bazelisk")
+    """A launcher tells the hook which Bazel it has chosen."""
+    return host.env.get("BAZEL_REAL") or host.which("bazel") or host.which("bazelisk")
 
 
 def detect(host: Host, workspace: Path | None) -> Bazel:
@@ -51,17 +52,19 @@ def detect(host: Host, workspace: Path | None) -> Bazel:
     if not path:
         return Bazel(None, None, pinned)
     override = _bazelisk_setting(host, workspace, "USE_BAZEL_VERSION")
-    if "bazelisk" in os.path.realpath(path):  # Asking it could start a download.
+    is_launcher = "bazelisk" in os.path.realpath(path) and not host.env.get("BAZEL_REAL")
+    if is_launcher and not os.path.isfile(override):  # Asking it could start a download.
         fallback = _bazelisk_setting(host, workspace, "USE_BAZEL_FALLBACK_VERSION")
         if label := override or next(iter(labels), "") or fallback.rpartition(":")[2]:
             return Bazel(path, _version(label), None if override else pinned)
     key = ("bazel", path, override)
     if (answer := host.cache.get(key)) is None:
-        result = process.run([path, "--version"], env=host.env, cwd=workspace)
+        cwd = workspace if workspace and workspace.is_dir() else None
+        result = process.run([path, "--version"], env=host.env, cwd=cwd)
         answer = "".join(re.findall(r"^bazel (\d\S*)", result.stdout, re.MULTILINE)[:1])
         host.cache.watch([path])
         if answer:
-            host.cache.put(key, answer, [path, str(pin)])
+            host.cache.put(key, answer, [path, str(pin), *filter(os.path.isabs, [override])])
         elif result.shortage:
             host.cache.is_repeatable = False
     return Bazel(path, Version.find(answer), None if override else pinned, answer[-1:] != "-")

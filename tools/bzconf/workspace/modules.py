@@ -100,12 +100,13 @@ class Modules(NamedTuple):
         )
 
 
-def read(workspace: Path) -> Modules:
+def read(workspace: Path, unwritten: Mapping[str, bytes] = {}) -> Modules:
+    """`unwritten` stands in for the files of those names."""
     module, *legacy_files = paths = [workspace / n for n in ("MODULE.bazel", *WORKSPACE_FILES)]
     bzlmod = legacy = None
     local_modules: list[Call] = []
-    if module.is_file():
-        bzlmod = _calls(module, workspace)
+    if module.name in unwritten or module.is_file():
+        bzlmod = _calls(module, workspace, unwritten.get(module.name))
         for call in bzlmod:  # It grows as included files are read.
             if call.function == "include" and call.positional:
                 included = workspace / call.positional[0].lstrip("/:").replace(":", "/")
@@ -119,14 +120,16 @@ def read(workspace: Path) -> Modules:
                     local_modules += _calls(other, workspace)
     if file := next((path for path in legacy_files if path.is_file()), None):
         legacy = tuple(_calls(file, workspace))
+    elif "WORKSPACE" in unwritten:
+        legacy = ()
     return Modules(
         None if bzlmod is None else tuple(bzlmod), legacy, tuple(local_modules), tuple(paths)
     )
 
 
-def _calls(path: Path, workspace: Path) -> list[Call]:
+def _calls(path: Path, workspace: Path, content: bytes | None = None) -> list[Call]:
     name = os.path.relpath(path, workspace)
-    data = read_bytes(path, name, MEGABYTE)
+    data = read_bytes(path, name, MEGABYTE) if content is None else content
     if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Malformed(
             f"{name}:1: this starts with a byte order mark, which Bazel rejects.",

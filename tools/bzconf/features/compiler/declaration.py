@@ -1,7 +1,7 @@
 """The compiler's options, settings and configs."""
 
 from bzconf.answers.option import Option, tidy_program
-from bzconf.engine.declaration import Declaration
+from bzconf.engine.declaration import Declaration, PackagePart
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import Setting
 
@@ -36,21 +36,32 @@ DECLARATION = Declaration(
             choices=("direct", "bazel"),
             metavar="auto|direct|bazel",
         ),
+        Option(
+            "offer",
+            "words",
+            "The configs to prove at once: their names, none, or all. Any other is proved when a "
+            "build first names it.",
+            default_help="all",
+            metavar="CONFIG",
+            suggestions=("all", "none"),
+        ),
     ),
-    settings={
-        "Operating system": [
-            Setting(name, constraints=(f"os:{name}",)) for name in ("linux", "macos", "windows")
-        ],
-        "Compiler": [Setting(name, (("_compiler", name),)) for name in ("gcc", "clang", "msvc")],
-    },
-    configs=("gcc", "clang"),
-    config_answers={name: {"cc": name} for name in ("gcc", "clang")},
+    configs={name: {"cc": name} for name in ("gcc", "clang")},
     limits={
         "bazel": Limit("Bazel's version."),
         "gcc": Limit("gcc's version, where gcc is used."),
         "clang": Limit("clang's version, where clang is used."),
         "msvc": Limit("MSVC's version, where MSVC is used."),
     },
-    string_flags=("_compiler",),
+    package=PackagePart(
+        settings={
+            "Operating system": [
+                Setting(name, constraints=(f"os:{name}",)) for name in ("linux", "macos", "windows")
+            ],
+            "Compiler": [
+                Setting(name, (("_compiler", name),)) for name in ("gcc", "clang", "msvc")
+            ],
+        },
+    ),
     search_variables=("AR",),
 )

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.features.cpu.target import CpuTarget
 from bzconf.machine.cpu import SETTINGS, macros_of
 from bzconf.toolchain import sources
@@ -76,9 +75,7 @@ def _assembly(features: Iterable[str]) -> str:
     )
 
 
-def beyond_assembler(
-    trial: Trial, selection: Selection, features: frozenset[str]
-) -> frozenset[str]:
+def beyond_assembler(selection: Selection, features: frozenset[str]) -> frozenset[str]:
     """Those of `features` that gcc would use, and its assembler does not know."""
 
     def program(names: Iterable[str]) -> Program:
@@ -87,9 +84,9 @@ def beyond_assembler(
     suspects = sorted(features.intersection(_INSTRUCTIONS))
     if selection.compiler.family != "gcc" or not suspects:
         return frozenset()
-    if not trial.prove(selection, program(suspects)).is_assertion:
+    if not selection.prove(program(suspects)).is_assertion:
         return frozenset()
-    verdicts = trial.prove_all(selection, [program([name]) for name in suspects])
+    verdicts = selection.prove_all([program([name]) for name in suspects])
     return frozenset(
         name for name, verdict in zip(suspects, verdicts, strict=True) if not verdict.ok
     )

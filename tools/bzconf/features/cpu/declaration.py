@@ -1,7 +1,7 @@
 """The CPU's options, settings and configs."""
 
 from bzconf.answers.option import Option
-from bzconf.engine.declaration import Declaration, KnownFailure
+from bzconf.engine.declaration import Declaration, KnownFailure, PackagePart
 from bzconf.features.cpu import names
 from bzconf.machine.cpu import SETTINGS
 from bzconf.workspace.settings import Setting, chain, switch
@@ -43,38 +43,30 @@ _LEVELS = ("baseline", "avx", "avx2", "avx512", "native")
 _OLDER_NAMES = ("avx_linux", "avx_win")
 
 
-def _dispatch_tables() -> dict[str, object]:
-    from bzconf.features.cpu import dispatch
-
-    return dispatch.template_values() | {"target_marker": TARGET_MARKER}
-
+_SETTINGS = {
+    "CPU family": [
+        Setting("x86_64", constraints=("cpu:x86_64",)),
+        Setting("arm", constraints=("cpu:arm",)),
+        _AARCH64,
+        _RISCV64,
+    ],
+    "Vector instructions. Tools are built for the baseline, which on AArch64 has NEON": [
+        *(_SSE4_2, _AVX, _AVX2, _FMA),
+        switch("avx512").within(_AVX2).within(_FMA),
+        _AARCH64._replace(name="neon"),
+        *(switch(name).within(_ARM_TARGET) for name in ("dotprod", "fp16", "bf16", "i8mm")),
+        *chain(_ARM_TARGET, "sve", "sve2"),
+        switch("rvv").within(_TARGET).within(_RISCV64),
+    ],
+}
 
 DECLARATION = Declaration(
     options=(CPU, _MACHINE),
-    settings={
-        "CPU family": [
-            Setting("x86_64", constraints=("cpu:x86_64",)),
-            Setting("arm", constraints=("cpu:arm",)),
-            _AARCH64,
-            _RISCV64,
-        ],
-        "Vector instructions. Tools are built for the baseline, which on AArch64 has NEON": [
-            *(_SSE4_2, _AVX, _AVX2, _FMA),
-            switch("avx512").within(_AVX2).within(_FMA),
-            _AARCH64._replace(name="neon"),
-            *(switch(name).within(_ARM_TARGET) for name in ("dotprod", "fp16", "bf16", "i8mm")),
-            *chain(_ARM_TARGET, "sve", "sve2"),
-            switch("rvv").within(_TARGET).within(_RISCV64),
-        ],
-    },
-    macros=tuple(SETTINGS),
-    string_flags=(LEVEL_FLAG,),
-    template_values=_dispatch_tables,
-    configs=(*_LEVELS, *_OLDER_NAMES),
-    config_answers={
+    configs={
         **{name: {"cpu": name} for name in _LEVELS},
         **{name: {"cpu": "avx"} for name in _OLDER_NAMES},
     },
+    package=PackagePart(_SETTINGS, macros=tuple(SETTINGS), string_flags=(LEVEL_FLAG,)),
     failures=(
         KnownFailure(
             "target specific option mismatch|requires target feature",

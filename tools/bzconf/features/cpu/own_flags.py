@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from bzconf.answers.answers import Answers
 from bzconf.base.errors import Impossible
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.features.cpu import target as targets
 from bzconf.features.cpu.target import CpuTarget
 from bzconf.machine import cpu_levels
@@ -54,11 +54,9 @@ def features_named(flags: list[OwnFlag]) -> frozenset[str]:
     return cpu_levels.with_needs("x86_64", named).union(turned_off)
 
 
-def effect(
-    trial: Trial, with_ours: Selection, without_ours: Selection, target: CpuTarget
-) -> Effect | None:
+def effect(with_ours: Selection, without_ours: Selection, target: CpuTarget) -> Effect | None:
     """None if they change nothing. Raises if they contradict a stated CPU, or the fleet."""
-    flags, answers = find(with_ours), trial.request.answers
+    flags, answers = find(with_ours), with_ours.request.answers
     if not flags:
         return None
     whole_cpu = [own for own in flags if own.word.startswith(_WHOLE_CPU)]
@@ -66,9 +64,9 @@ def effect(
     if is_stated:  # A toolchain's own -march is only its default.
         whole_cpu = [own for own in whole_cpu if own.flag]
     ours_alone = with_ours.flags.without([own.flag for own in flags if own.flag])
-    before = _measure(trial, with_ours, ours_alone, target.family)
+    before = _measure(with_ours, ours_alone, target.family)
     theirs = without_ours if whole_cpu else with_ours
-    after = _measure(trial, theirs, theirs.flags, target.family)
+    after = _measure(theirs, theirs.flags, target.family)
     if before is None or after is None:  # The toolchain's proof will say what is wrong.
         return None
     if before == after and (is_stated or not whole_cpu):
@@ -77,12 +75,12 @@ def effect(
     culprit = whole_cpu[-1] if whole_cpu else _culprit(flags, before ^ after)
     changes_level = settings_of(features) != settings_of(target.features)
     if is_stated and (whole_cpu or changes_level or before - after):
-        raise _contradiction(trial, target.family, culprit, before, after)
+        raise _contradiction(answers, target.family, culprit, before, after)
     if whole_cpu or changes_level or before - after:
         name = culprit.word.partition("=")[2] or level_of(target.family, features).name
         target = CpuTarget(name, target.family, features)
     target = target.with_features(features)
-    for machine in trial.request.fleet:
+    for machine in with_ours.request.fleet:
         if lack := targets.lacks(machine, target):
             cause = f"{machine.name} cannot run code built with {culprit}: {lack}."
             raise Impossible(cause, "remove that flag.")
@@ -94,9 +92,8 @@ def _culprit(flags: list[OwnFlag], changed: frozenset[str]) -> OwnFlag:
 
 
 def _contradiction(
-    trial: Trial, family: str, culprit: OwnFlag, before: frozenset[str], after: frozenset[str]
+    answers: Answers, family: str, culprit: OwnFlag, before: frozenset[str], after: frozenset[str]
 ) -> Impossible:
-    answers = trial.request.answers
     change = f"on {targets.listed(family, after - before)}"
     if not after - before:
         change = f"off {targets.listed(family, before - after)}"
@@ -108,16 +105,14 @@ def _contradiction(
     )
 
 
-def _measure(
-    trial: Trial, selection: Selection, flags: FlagsInForce, family: str
-) -> frozenset[str] | None:
+def _measure(selection: Selection, flags: FlagsInForce, family: str) -> frozenset[str] | None:
     """The features that the compiler announces, which come back in an error's message."""
     pieces = "".join(
         f'#ifdef {macro}\n" {name}"\n#endif\n' for name, macro in macros_of(family).items()
     )
     # Under -march=native the answer is this CPU's, so the cache must tell CPUs apart.
-    here = " ".join(sorted(trial.request.facts.machine.cpu.features))
+    here = " ".join(sorted(selection.request.facts.machine.cpu.features))
     text = f'// {here}\nstatic_assert(false, "bzconf_features:"\n{pieces}" end");\n'
     program = Program(sources.quiet("main.cc", text), ("-std=c++14",), link=False)
-    said = re.search(r"bzconf_features:([\w ]*) end", trial.prove(selection, program, flags).output)
+    said = re.search(r"bzconf_features:([\w ]*) end", selection.prove(program, flags).output)
     return frozenset(said[1].split()) if said else None

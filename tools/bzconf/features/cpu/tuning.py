@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.features.cpu import names
 from bzconf.machine.cpu import Cpu, level_of, usable_x86
 from bzconf.machine.machine import Machine
@@ -47,12 +46,12 @@ def choose(
     return Tuning(stand_in, f"{_title(unaware[0])}{whose} does not know {model}")
 
 
-def proved(trial: Trial, selection: Selection, tuning: Tuning) -> Tuning:
+def proved(selection: Selection, tuning: Tuning) -> Tuning:
     """Arm's cores are added to compilers in minor releases, which archspec tracks only roughly."""
     compiler = selection.compiler
     if tuning.name and compiler.triple.family == "aarch64":
         program = Program(sources.quiet("main.cc", ""), (f"-mtune={tuning.name}",), link=False)
-        if not trial.prove(selection, program).ok:
+        if not selection.prove(program).ok:
             return Tuning(problem=f"{_title(compiler)} does not know {tuning.name}")
     return tuning
 

@@ -16,13 +16,6 @@ FROM_GPUS = " (from the GPUs found)"
 
 def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     """The code to build with `toolkit`. Raises if it, or the project, rules that out."""
-    requirement = request.project.requirement("cuda")
-    if not requirement.allows(toolkit.version):
-        raise Impossible(
-            f"{PROJECT_FILE} requires CUDA {requirement}, and {toolkit} is not that.",
-            f"install CUDA {requirement}, and pass its root as --cuda-path.",
-            option="cuda-path",
-        )
     floor, rules = request.project.requirement("cuda-archs"), rules_cuda.find(request)
     allowed = [a for a in toolkit.archs if not a.suffix and floor.allows(divmod(a.number, 10))]
     allowed = [arch for arch in allowed if not rules or rules.knows(arch)]

@@ -1,13 +1,14 @@
-"""The script that compiles a CUDA source. The proof and `cuda_library` run the very same one."""
+"""The script that compiles a CUDA source, with nvcc or with clang."""
 
-import functools
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bzconf.base.render import render
 from bzconf.features.cuda.arch import Archs
 from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.gpu.language import Command
+from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain import guest_clang
 from bzconf.toolchain.compiler import Compiler
 
@@ -18,29 +19,30 @@ _NOT_FOR_NVCC = """pedantic old-style-cast everything useless-cast cast-qual cas
     extra-semi extra-semi-stmt sign-conversion conversion unused-macros effc++ global-constructors
     long-long overlength-strings"""
 # clang's own CUDA header includes these. CUDA 13 has dropped one, and the other is cuRAND's.
-CLANGS_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
+CLANGS_HEADERS = MachinePackage(
+    "Empty headers, without which clangd cannot read CUDA",
+    texts={"texture_fetch_functions.h": "", "curand_mtgp32_kernel.h": ""},
+)
 _ALSO_FOR_LINK = ("-dlto", "-G", "--device-debug")
 
 
-@dataclass(frozen=True)
-class CudaCommand:
+def make(
+    toolkit: Toolkit, archs: Archs, host: Compiler, clang: Compiler | None, copts: tuple[str, ...]
+) -> Command:
     """`clang` is None for nvcc."""
+    tools = _Tools(toolkit, archs, host, clang, copts)
+    files = (*toolkit.files, *(clang.files if clang else ()))
+    compiler = "clang" if clang else "nvcc"
+    return Command(host, compiler, clang, tools.script(), tools.editor_flags(), files)
 
+
+class _Tools(NamedTuple):
     toolkit: Toolkit
     archs: Archs
     host: Compiler
-    clang: Compiler | None = None
-    copts: tuple[str, ...] = ()
+    clang: Compiler | None
+    copts: tuple[str, ...]
 
-    @property
-    def compiler(self) -> str:
-        return "clang" if self.clang else "nvcc"
-
-    @property
-    def pair(self) -> str:
-        return f"{self.host.family}+{self.compiler}"
-
-    @functools.cached_property
     def script(self) -> str:
         """nvcc does the device link, also of clang's objects."""
         digests = "_".join(tool.digest for tool in (self.toolkit, self.clang) if tool)
@@ -81,18 +83,12 @@ class CudaCommand:
             *(f"--cuda-include-ptx=sm_{arch}" for arch in self.archs.ptx),
         ]
 
-    def editor_flags(self, stand_ins: str) -> list[str]:
-        """For a clangd that may be older than the toolkit. `stand_ins` has CLANGS_HEADERS."""
-        toolkit = self.toolkit
+    def editor_flags(self) -> list[str]:
+        """For a clangd that may be older than the toolkit."""
+        toolkit, stand_ins = self.toolkit, CLANGS_HEADERS.folder
         return [
-            *(
-                "clang++",
-                "-x",
-                "cuda",
-                f"--cuda-path={toolkit.clang_root}",
-                "--cuda-host-only",
-                "-std=c++17",
-            ),
+            *("clang++", "-x", "cuda", "--cuda-host-only", "-std=c++17"),
+            f"--cuda-path={toolkit.clang_root}",
             *([f"--target={self.host.triple.multiarch}"] if self.host.cross else []),
             *("--no-cuda-version-check", "-Wno-unknown-cuda-version", "-idirafter", stand_ins),
             *(["-D_NV_RSQRT_SPECIFIER="] if toolkit.version >= (13, 1) else []),

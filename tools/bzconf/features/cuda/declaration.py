@@ -5,7 +5,7 @@ from pathlib import Path
 from bzconf.answers.option import Option
 from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement, Version
-from bzconf.engine.declaration import Declaration, KnownFailure
+from bzconf.engine.declaration import Declaration, KnownFailure, PackagePart
 from bzconf.features.cuda.arch import CudaArch, parse_archs
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import Setting, chain, switch
@@ -94,15 +94,7 @@ _COMPILERS = [
 
 DECLARATION = Declaration(
     options=_OPTIONS,
-    settings={
-        "CUDA": [_CUDA, *_COMPILERS],
-        "Every CUDA architecture that is built is at least N": chain(
-            _CUDA, *(f"cuda_min_sm_{number}" for number in MIN_SM)
-        ),
-    },
-    macros=("cuda", "cuda_nvcc", "cuda_clang"),
-    configs=("cuda", "cuda_clang", "nocuda"),
-    config_answers={
+    configs={
         "cuda": {"cuda": True},
         "cuda_clang": {"cuda": True, "cuda-compiler": "clang"},
         "nocuda": {"cuda": False},
@@ -111,14 +103,19 @@ DECLARATION = Declaration(
         "cuda": Limit("The CUDA toolkit's version, where CUDA is used."),
         "cuda-archs": Limit("Every compute capability that is built.", _capabilities),
     },
-    string_flags=("_cuda_compiler", "_cuda_pairs", "_cuda_tests_skipped"),
-    test_tag="requires-gpu-nvidia",
-    label_flags=(
-        "_cuda_commands",
-        "_cudart",
-        *(f"_{name}" for name in (*LIBRARIES, *TOOLKIT_LIBRARIES)),
+    package=PackagePart(
+        settings={
+            "CUDA": [_CUDA, *_COMPILERS],
+            "Every CUDA architecture that is built is at least N": chain(
+                _CUDA, *(f"cuda_min_sm_{number}" for number in MIN_SM)
+            ),
+        },
+        macros=("cuda", "cuda_nvcc", "cuda_clang"),
+        libraries=(*LIBRARIES, *TOOLKIT_LIBRARIES),
+        rules=("cuda_library", "cuda_binary", "cuda_test"),
+        gpu_runtime="cudart",
     ),
-    template_values=lambda: {"cuda_libraries": (*LIBRARIES, *TOOLKIT_LIBRARIES)},
+    is_optional=True,
     plan_names=(
         *(f"cuda.{name}" for name in ("path", "version", "compiler", "sass", "ptx")),
         *(f"cuda.libraries.{name}" for name in LIBRARIES),

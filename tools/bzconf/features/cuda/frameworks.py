@@ -3,9 +3,9 @@
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Version
 from bzconf.dependencies import python
+from bzconf.engine import searching
 from bzconf.engine.request import Request
 from bzconf.features.cuda.toolkits import Toolkit
-from bzconf.features.project import options, searching
 from bzconf.workspace.project.model import FRAMEWORKS
 
 
@@ -13,7 +13,7 @@ def check(toolkit: Toolkit, request: Request) -> None:
     """Two major versions of CUDA's libraries cannot serve one process."""
     project = request.project
     passed = [*(c.name for c in project.checks), *(need.setting for need in project.needs)]
-    on = options.matching_settings(request, ["cuda", request.facts.machine.os], passed)
+    on = request.matching_settings(["cuda", request.facts.machine.os], passed)
     own = {setting.name for setting in project.settings}
     for need in filter(None, map(project.need, FRAMEWORKS)):
         if searching.turned_off(request, need.name) or (need.when in own and need.when not in on):

@@ -10,14 +10,13 @@ from bzconf.base.version import Requirement
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.resolve import Result, Wanted, first_candidates, resolve
 from bzconf.dependencies.search import Found, Search, install_root, listed
+from bzconf.engine import searching
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
 from bzconf.features.cuda import layouts
 from bzconf.features.cuda.declaration import LIBRARIES
 from bzconf.features.cuda.layouts import LAYOUTS
 from bzconf.features.cuda.toolkits import Toolkit
-from bzconf.features.project import searching
 from bzconf.machine.host import Host
 from bzconf.toolchain import sources
 from bzconf.toolchain.program import Program, Verdict
@@ -81,9 +80,9 @@ def _find(where: Search, name: str, toolkit: Toolkit) -> Found:
         yield NotFound(f"{LAYOUTS[name].title} is not below {listed(present)}")
 
 
-def prove(trial: Trial, selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
+def prove(selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
     """Raises if a library whose root was given does not pass."""
-    request, wanted, results = trial.request, {}, {}
+    request, wanted, results = selection.request, {}, {}
     for name in LAYOUTS:
         need = request.project.need(name)
         if off := need and searching.turned_off(request, need.name):
@@ -101,7 +100,7 @@ def prove(trial: Trial, selection: Selection, toolkit: Toolkit) -> dict[str, Res
         wanted[name] = Wanted(where, [finder], proofs, need.version if need else Requirement())
 
     def prove_all(programs: Sequence[Program]) -> list[Verdict]:
-        verdicts = trial.prove_all(selection, programs)
+        verdicts = selection.prove_all(programs)
         # A machine that builds may well have no driver.
         return [Verdict(True) if "libcuda.so.1: cannot open" in v.output else v for v in verdicts]
 

@@ -42,7 +42,10 @@ class RulesCuda(NamedTuple):
     def flag(self, name: str, value: object) -> str:
         return f"--@{self.repo}//cuda:{name}={value}"
 
-    def accompanying(self, flags: Sequence[str]) -> Iterator[str]:
+    def switch_flags(self, compiler: str, *, is_on: bool) -> list[str]:
+        return [self.flag("enable", is_on), self.flag("compiler", compiler)]
+
+    def mirror(self, flags: Sequence[str]) -> Iterator[str]:
         """`--copt` and `--cxxopt` do not reach its compilers."""
         for flag in flags:
             name, _, value = flag.partition("=")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base import process
+from bzconf.base.errors import Impossible
 from bzconf.base.textfile import read_system_file
 from bzconf.base.triple import family_of
 from bzconf.base.version import Version
@@ -27,6 +28,7 @@ _ROOTS = (
 # Where nvcc is, below a folder that a user might give as the toolkit.
 _NVCC_BELOW = ("bin/nvcc", "nvcc", "cu*/bin/nvcc", "nvidia/cu*/bin/nvcc", "cuda/*.*/bin/nvcc")
 _FIX = "give the folder that holds bin/nvcc."
+_JETSON = "aarch64-linux"  # Up to CUDA 12. Servers have sbsa-linux, which from 13 on serves both.
 
 
 class Home(NamedTuple):
@@ -160,6 +162,31 @@ def _homes(host: Host, top: Path, major: str) -> tuple[Home, ...]:
                 home = Home(name, family, str(headers / "include"), str(cudart), shared)
                 found.setdefault(cudart.resolve(), home)
     return tuple(sorted(found.values(), key=lambda home: home.family != here))
+
+
+def home_for(toolkit: Toolkit, family: str, *, is_jetson: bool) -> Home:
+    """The headers and libraries for a CPU family. Raises if the toolkit has none."""
+    major, minor = toolkit.version
+    homes = [home for home in toolkit.homes if home.family == family]
+    homes.sort(key=lambda home: (home.name == _JETSON) != is_jetson)
+    if is_jetson and major < 13:
+        homes = [home for home in homes if home.name != "sbsa-linux"]
+    if homes:
+        return homes[0]
+    kind = "aarch64" if is_jetson and major < 13 else "sbsa"
+    fixes = {
+        "conda": "add conda's package cuda-nvcc_linux-aarch64 to that environment",
+        "wheel": "unpack AArch64's wheel of nvidia-cuda-runtime, and move its lib folder to "
+        f"{toolkit.root}/targets/sbsa-linux/lib",
+    }
+    fix = fixes.get(toolkit.layout, f"install NVIDIA's package cuda-cross-{kind}-{major}-{minor}")
+    if family != "aarch64":
+        fix = "choose another with --cuda-path"
+    raise Impossible(
+        f"{toolkit} has no runtime library for {'a Jetson' if is_jetson else family}.",
+        f"{fix}; or pass --no-cuda.",
+        option="cuda-path",
+    )
 
 
 def parse_host_limits(header: str) -> tuple[int | None, int | None]:

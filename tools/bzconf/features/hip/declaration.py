@@ -1,7 +1,7 @@
 """HIP's options, setting and configs."""
 
 from bzconf.answers.option import Option
-from bzconf.engine.declaration import Declaration
+from bzconf.engine.declaration import Declaration, PackagePart
 from bzconf.features.hip import arch
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import switch
@@ -43,13 +43,15 @@ DECLARATION = Declaration(
             turns_on="hip",
         ),
     ),
-    settings={"HIP": [switch("hip")]},
-    macros=("hip",),
-    configs=("hip", "nohip"),
-    config_answers={"hip": {"hip": True}, "nohip": {"hip": False}},
+    configs={"hip": {"hip": True}, "nohip": {"hip": False}},
     limits={"hip": Limit("HIP's version, where HIP is used.")},
+    package=PackagePart(
+        settings={"HIP": [switch("hip")]},
+        macros=("hip",),
+        rules=("hip_library",),
+        gpu_runtime="hip_runtime",
+    ),
+    is_optional=True,
     plan_names=("hip.path", "hip.version", "hip.archs"),
-    test_tag="requires-gpu-amd",
-    label_flags=("_hip_runtime", "_hip_script"),
     ambient_variables=("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
 )

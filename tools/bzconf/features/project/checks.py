@@ -1,16 +1,17 @@
 """Runs a project's checks with the selection's compiler, and the flags in force."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from bzconf.dependencies import from_flags, pkg_config, prefix, python
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.resolve import Result, Wanted
 from bzconf.dependencies.search import Found, Search
+from bzconf.engine import searching
+from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
-from bzconf.features.project import searching, usage
+from bzconf.features.project import usage
 from bzconf.toolchain.program import Program
 from bzconf.workspace.project.model import Check
 
@@ -18,20 +19,28 @@ from bzconf.workspace.project.model import Check
 _WITH_RUNTIME = re.compile(r"-f(openmp|openacc|gnu-tm|blocks|sanitize=).*|-pthread")
 
 
-def run(
-    trial: Trial, selection: Selection, under_setting: Mapping[str, Dependency]
-) -> dict[str, Result]:
+def run(selection: Selection, under_setting: Mapping[str, Dependency]) -> dict[str, Result]:
     """A check whose `when` is among `under_setting` is compiled and linked with that library."""
-    checks, results, wanted = trial.request.project.checks, {}, {}
+    checks, results, wanted = selection.request.project.checks, {}, {}
     for check in checks:
-        if off := check.links and searching.turned_off(trial.request, check.name):
+        if off := check.links and searching.turned_off(selection.request, check.name):
             results[check.name] = off
-            continue
-        search = searching.search_for(selection, check.name if check.links else None)
-        proofs = partial(_proofs, check, search, under_setting.get(check.when or ""))
-        wanted[check.name] = Wanted(search, [partial(_find, check=check)], proofs)
-    results |= searching.run(trial, selection, wanted)
+        else:
+            wanted[check.name] = to_prove(selection, check, under_setting.get(check.when or ""))
+    results |= searching.run(selection, wanted)
     return {check.name: results[check.name] for check in checks}
+
+
+def to_prove(
+    selection: Selection, check: Check, beside: Dependency | None, config: tuple[str, ...] = ()
+) -> Wanted:
+    """`config` are Bazel flags that follow those in force."""
+    search = searching.search_for(selection, check.name if check.links else None)
+
+    def proofs(found: Dependency) -> list[Program]:
+        return [one._replace(config=config) for one in _proofs(check, search, beside, found)]
+
+    return Wanted(search, [partial(_find, check=check)], proofs)
 
 
 def _find(search: Search, check: Check) -> Found:
@@ -68,6 +77,12 @@ def _proofs(
     if not beside:
         return list(programs)
     return [beside.added_to(program._replace(runs=False)) for program in programs]
+
+
+def is_required(check: Check, request: Request, on: Collection[str]) -> bool:
+    """`on` are the settings that match."""
+    is_wanted = check.required or (check.links and searching.wish(request, check.name).value)
+    return bool(is_wanted and (not check.when or check.when in on))
 
 
 def why(result: Result) -> str:

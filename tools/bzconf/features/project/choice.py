@@ -1,22 +1,20 @@
 """What the project's checks and dependencies came to with one compiler, and the lines for that."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bzconf.answers.option import Value
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
-from bzconf.engine.feature import Choice
-from bzconf.engine.records import Decision, Line, Row, each
-from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
-from bzconf.features.project import checks, needs, options, placeholders, searching
+from bzconf.engine.records import Contribution, Line, each
+from bzconf.engine.request import Trial
+from bzconf.engine.selection import Choice, Selection
+from bzconf.features.project import checks, needs, options, per_config, placeholders
 from bzconf.features.project.language import Language
+from bzconf.features.project.per_config import Differences
 from bzconf.features.project.report import Report
-from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler
 from bzconf.workspace import settings
 
@@ -31,58 +29,64 @@ class ProjectChoice(Choice):
     language: Language = field(default_factory=Language)
     plan: Mapping[str, Any] | None = None  # What the options' lines may name.
     checked_with: Compiler | None = None
+    differences: Differences = field(default_factory=Differences)  # Of checks, under the configs.
 
-    def prove(self, trial: Trial, selection: Selection) -> Choice:
+    def prove(self, selection: Selection, trial: Trial) -> Choice:
         if self.checked_with == selection.compiler:  # The flags that waited for them stay.
             return self
         if selection.default:  # The flags of the language cannot change with the compiler.
             # A compiler that lacks its own runtime is refused before all the rest is proved.
-            likeliest = needs.of_the_compiler(trial, selection, self.needed)
-            replace(self, needed=likeliest)._refuse_missing(trial, selection)
-            proved = self._with_results(trial, selection)
-            proved._refuse_missing(trial, selection)
+            likeliest = needs.of_the_compiler(selection, self.needed)
+            replace(self, needed=likeliest)._refuse_missing(selection)
+            proved = self._with_results(selection)
+            proved._refuse_missing(selection)
             return proved
         # Everything is proved in the language that the dependencies are likely to need.
         likely = _language(selection, needs.foreseen(selection), self._all_matching(selection))
-        proved = replace(self, language=likely)._with_results(trial, selection)
+        proved = replace(self, language=likely)._with_results(selection)
         language = _language(selection, proved.needed, proved._matching(selection))
         if language != likely:
-            proved = replace(self, language=language)._with_results(trial, selection)
-        proved._refuse_missing(trial, selection)
-        return replace(proved, plan=proved._plan(selection.having(_FEATURE, proved)))
+            proved = replace(self, language=language)._with_results(selection)
+        proved._refuse_missing(selection)
+        return replace(proved, plan=proved._plan(selection))
 
-    def _with_results(self, trial: Trial, selection: Selection) -> "ProjectChoice":
-        selection = selection.having(_FEATURE, self)
-        needed = needs.run(trial, selection, self.needed)
-        found = {
-            n.setting: d for n in trial.request.project.needs if (d := needed[n.name].dependency)
-        }
-        offered = {s: d for c in selection.before(self) for s, d in c.offer().under_setting.items()}
-        checked = checks.run(trial, selection, offered | found)
+    def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
+        if not self.checked:
+            return self
+        hosts = []
+        for host in filter(None, (selection, selection.alternative)):
+            choice = host.choices[_FEATURE]
+            assert isinstance(choice, ProjectChoice)
+            under_setting = _under_setting(host, choice.needed)
+            hosts.append(per_config.Host(host, choice.checked, under_setting))
+        return replace(self, differences=per_config.find(hosts, self._matching(selection)))
+
+    def _with_results(self, selection: Selection) -> "ProjectChoice":
+        if selection.request.project.checks or selection.request.project.needs:
+            selection = selection.having(_FEATURE, self)
+        needed = needs.run(selection, self.needed)
+        checked = checks.run(selection, _under_setting(selection, needed))
+        found = [n.setting for n in selection.request.project.needs if needed[n.name].dependency]
         passed = frozenset([*found, *(name for name in checked if checked[name].dependency)])
         return replace(
             self, checked=checked, needed=needed, passed=passed, checked_with=selection.compiler
         )
+
+    def _matching(self, selection: Selection) -> set[str]:
+        return selection.request.matching_settings(selection.before(_FEATURE).settings, self.passed)
 
     def _all_matching(self, selection: Selection) -> set[str]:
         """The settings that match if every check passes, and every dependency is found."""
         names = frozenset(setting.name for setting in selection.request.project.settings)
         return replace(self, passed=names)._matching(selection)
 
-    def _refuse_missing(self, trial: Trial, selection: Selection) -> None:
-        request, on = trial.request, self._matching(selection)
-        if trial.wants_configs:  # A person is still to be asked.
+    def _refuse_missing(self, selection: Selection) -> None:
+        request, on = selection.request, self._matching(selection)
+        if request.is_final:
             options.refuse_unanswered(request, on)
         needs.refuse_missing(selection, self.needed, on)
         for check in request.project.checks:
-            is_required = check.required or (
-                check.links and searching.wish(request, check.name).value
-            )
-            if (
-                is_required
-                and check.name not in self.passed
-                and (not check.when or check.when in on)
-            ):
+            if checks.is_required(check, request, on) and check.name not in self.passed:
                 raise Impossible(
                     f"the required check {check.name} fails with {selection.compiler}.",
                     check.help or "install what it needs, or choose another compiler with --cc.",
@@ -94,81 +98,78 @@ class ProjectChoice(Choice):
         lines = [line for option in request.project.own_options for line in option.bazelrc]
         if not any(placeholders.may_be_in(line.text) for line in lines):
             return None
-        plan = selection.to_json()
+        plan = selection.having(_FEATURE, self).to_json()
         for line in lines:
             placeholders.check(line.text, plan, request, f"{PROJECT_FILE}:{line.number}")
         return plan
 
-    def _matching(self, selection: Selection) -> set[str]:
-        builtin = [name for choice in selection.before(self) for name in choice.settings(selection)]
-        return options.matching_settings(selection.request, builtin, self.passed)
-
-    def settings(self, selection: Selection) -> Iterable[str]:
-        return self._matching(selection)
-
-    def lines(self, selection: Selection) -> Iterator[Line]:
+    def contribute(self, selection: Selection) -> Contribution:
         request, on = selection.request, self._matching(selection)
+        results = list(self._result_lines(selection))
+        libraries = [*self._libraries(selection), *self.differences.libraries.values()]
+        common = Contribution(
+            lines=[*self._lines(selection, on), *results, *self.differences.lines()],
+            compiler_flags=[flag for line in results for flag in line.flags],
+            packages=[library.package for library in libraries],
+            settings=sorted(on),
+            tool_paths=[path for one in libraries for path in (*one.paths, *one.linkopts)],
+            watched=[path for one in libraries for path in one.files],
+            left_out=self.differences.unusable,
+        )
+        if not self.checked_with:
+            return common
+        report = Report(request, self.checked, self.needed, on, self.language)
+        return common._replace(
+            warnings=list(options.unmet(request, on)) if selection.is_complete else [],
+            decisions=[self.differences.remarked(decision) for decision in report.decisions()],
+            summary=list(report.summary()),
+            json=report.to_json(),
+            found={"python": (report.python.program, "")} if report.python else {},
+        )
+
+    def _lines(self, selection: Selection, on: set[str]) -> Iterator[Line]:
+        request = selection.request
+        if selection.default:  # Of the other compiler's lines, only the results are written.
+            return
         yield from self.language.lines(selection)
         for option in request.project.own_options:
             flag = settings.flag(option.identifier, request.answers[option.key].value)
-            yield Line((flag,), f"The option {option.name}. {option.help}", option.name)
+            yield Line((flag,), f"The option {option.name}.", option.name)
             yield from options.added_lines(option, request, on, self.plan)
-        yield from self._result_lines(selection)
         for name, result in self.needed.items() if selection.compiler.cl else ():
             if result.dependency and result.dependency.copts:
                 reason = f"Bazel cannot hand these to the users of {name} alone."
                 yield Line(each("copt", result.dependency.copts), reason, name)
 
-    def compiler_flags(self, selection: Selection) -> Iterable[str]:
-        return [flag for line in self._result_lines(selection) for flag in line.flags]
-
     def _result_lines(self, selection: Selection) -> Iterator[Line]:
         if not self.checked_with:
             return
         for check in selection.request.project.checks:
-            flags = _flags(check.name, self.checked[check.name].dependency, has_label=check.links)
-            yield Line(flags, f"What the check {check.name} found.", check.name)
+            found = self.checked[check.name].dependency
+            flags = [settings.flag(f"_check_{check.name}", bool(found))]
+            if check.links:
+                library = found or self.differences.libraries.get(check.name)
+                flags.append(_library_flag(check.name, library))
+            yield Line(tuple(flags), f"What the check {check.name} found.", check.name)
         for need in selection.request.project.needs:
             found = self.needed[need.name].dependency
-            reason = f"The dependency {need.name}: {found or 'absent'}."
-            yield Line(_flags(need.setting, found, has_label=True), reason, need.name)
+            flags = [settings.flag(f"_check_{need.setting}", bool(found))]
+            flags.append(_library_flag(need.setting, found))
+            yield Line(tuple(flags), f"The dependency {need.name}: {found or 'absent'}.", need.name)
 
-    def _libraries(self, selection: Selection) -> Iterator[Dependency]:
+    def _libraries(self, selection: Selection) -> list[Dependency]:
         linking = {check.name for check in selection.request.project.checks if check.links}
-        results = [
-            *(r for name, r in self.checked.items() if name in linking),
-            *self.needed.values(),
-        ]
-        return (result.dependency for result in results if result.dependency)
+        results = [result for name, result in self.checked.items() if name in linking]
+        return [r.dependency for r in (*results, *self.needed.values()) if r.dependency]
 
-    def packages(self, selection: Selection) -> Iterator[MachinePackage]:
-        other = selection.alternative.choices.values() if selection.alternative else ()
-        for choice in (self, *(c for c in other if isinstance(c, ProjectChoice))):
-            yield from (library.package for library in choice._libraries(selection))
 
-    def tool_paths(self, selection: Selection) -> Iterator[str]:
-        for library in self._libraries(selection):
-            yield from (*library.paths, *library.linkopts)
-
-    def warnings(self, selection: Selection) -> Iterable[str]:
-        return options.unmet(selection.request, self._matching(selection))
-
-    def _report(self, selection: Selection) -> Report:
-        on = self._matching(selection)
-        return Report(selection.request, self.checked, self.needed, on, self.language)
-
-    def decisions(self, selection: Selection) -> Iterable[Decision]:
-        return self._report(selection).decisions()
-
-    def to_json(self, selection: Selection) -> dict[str, Any]:
-        return self._report(selection).to_json()
-
-    def summary(self, selection: Selection) -> Iterable[Row]:
-        return self._report(selection).summary()
-
-    def found(self, selection: Selection) -> Mapping[str, tuple[Value, str]]:
-        python = self._report(selection).python
-        return {"python": (python.program, "")} if python else {}
+def _under_setting(selection: Selection, needed: Mapping[str, Result]) -> dict[str, Dependency]:
+    """The library that a check gets, by the setting that its `when` names."""
+    found = dict(selection.before(_FEATURE).provided.under_setting)
+    for need in selection.request.project.needs:
+        if dependency := needed[need.name].dependency:
+            found[need.setting] = dependency
+    return found
 
 
 def _language(selection: Selection, needed: Mapping[str, Result], on: set[str]) -> Language:
@@ -179,10 +180,5 @@ def _language(selection: Selection, needed: Mapping[str, Result], on: set[str]) 
     return language
 
 
-def _flags(setting: str, found: Dependency | None, *, has_label: bool) -> tuple[str, ...]:
-    flags = [settings.flag(f"_check_{setting}", bool(found))]
-    if has_label:
-        flags.append(
-            settings.flag(f"_library_{setting}", found.label if found else settings.NOT_FOUND)
-        )
-    return tuple(flags)
+def _library_flag(setting: str, found: Dependency | None) -> str:
+    return settings.flag(f"_library_{setting}", found.label if found else settings.NOT_FOUND)

@@ -2,7 +2,7 @@
 
 from bzconf.answers.option import Option, tidy_program
 from bzconf.base.paths import PACKAGE
-from bzconf.engine.declaration import Declaration, KnownFailure
+from bzconf.engine.declaration import Declaration, KnownFailure, PackagePart
 
 DECLARATION = Declaration(
     options=(
@@ -24,6 +24,7 @@ DECLARATION = Declaration(
             explanation="Give the program that will import what you build.",
         ),
     ),
+    package=PackagePart(rules=("python_extension",)),
     failures=(
         KnownFailure(
             rf"//{PACKAGE}/cc:(?P<name>\w+) .*\n(.*\n)?.*:_not_found",

@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
+from bzconf.answers.answers import Origin
 from bzconf.base.errors import Impossible, Malformed, Missing
 from bzconf.dependencies import cmake, headers, known, pkg_config, prefix, programs, python
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.from_flags import ABI_MACRO
 from bzconf.dependencies.resolve import Result, Wanted, first_candidates
 from bzconf.dependencies.search import Finder, Search
+from bzconf.engine import searching
 from bzconf.engine.selection import Selection
-from bzconf.engine.trial import Trial
-from bzconf.features.project import language, searching, usage
+from bzconf.features.project import language, usage
 from bzconf.toolchain.program import Program
 from bzconf.toolchain.sources import refuse_if
 from bzconf.workspace.project.model import PYTHON_PACKAGES, Need
@@ -21,20 +22,18 @@ from bzconf.workspace.project.model import PYTHON_PACKAGES, Need
 _IN_ANY_STANDARD = ("openmp", "mpi", "blas", "lapack", "python")
 
 
-def run(trial: Trial, selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
+def run(selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
     """What is in `earlier` is tried first, so that both compilers get the same install."""
     results, wanted = _sorted_out(selection, earlier)
-    results |= searching.run(trial, selection, wanted)
-    return {need.name: results[need.name] for need in trial.request.project.needs}
+    results |= searching.run(selection, wanted)
+    return {need.name: results[need.name] for need in selection.request.project.needs}
 
 
-def of_the_compiler(
-    trial: Trial, selection: Selection, earlier: Mapping[str, Result]
-) -> dict[str, Result]:
+def of_the_compiler(selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
     """`earlier`, with what came with its compiler, such as OpenMP, sought for this one."""
     _, wanted = _sorted_out(selection, earlier)
     own = [name for name in wanted if (d := earlier[name].dependency) and d.via == "compiler"]
-    return {**earlier, **searching.run(trial, selection, {name: wanted[name] for name in own})}
+    return {**earlier, **searching.run(selection, {name: wanted[name] for name in own})}
 
 
 def foreseen(selection: Selection) -> dict[str, Result]:
@@ -48,7 +47,7 @@ def _sorted_out(
 ) -> tuple[dict[str, Result], dict[str, Wanted]]:
     """Those that are settled, and those that are to be sought."""
     request, results, wanted = selection.request, {}, {}
-    offered = {n: r for c in selection.choices.values() for n, r in c.offer().libraries.items()}
+    offered = selection.provided.libraries
     for need in request.project.needs:
         if off := searching.turned_off(request, need.name):
             results[need.name] = off
@@ -110,7 +109,7 @@ def _proofs(
         message = f"it needs libstdc++ with {ABI_MACRO}={found.cxx11_abi}"
         text += "#include <cstddef>\n" + refuse_if(is_other, message)
     if any(flag.startswith("-m") for flag in found.copts) and check.language == "c++":
-        text += "".join(choice.assertions(selection) for choice in selection.choices.values())
+        text += selection.assertions
     proofs = usage.programs(check._replace(snippet=text or None), found, search.compiler)
     if need.known_as in _IN_ANY_STANDARD and not check.headers:
         proofs = (program._replace(asks_of_language=False) for program in proofs)
@@ -137,9 +136,10 @@ def refuse_missing(
         if need.when and need.when not in on:
             continue
         if need.required and stated.value is False:
+            is_saved = stated.origin == Origin.SAVED
             raise Malformed(
                 f"the project requires {need.name}, which is turned off (from {stated.source}).",
-                f"pass --unset {need.name}." if "saved" in stated.source else "leave it on.",
+                f"pass --unset {need.name}." if is_saved else "leave it on.",
             )
         if (need.required or stated.value) and not results[need.name].dependency:
             missing.append(need)

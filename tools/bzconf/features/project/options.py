@@ -1,38 +1,18 @@
 """The project's options: which are in force, and the rc lines that they add."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from bzconf.answers.answers import Origin
 from bzconf.answers.option import Option, Value, show
 from bzconf.base.errors import Impossible, Malformed
 from bzconf.base.paths import PROJECT_FILE
+from bzconf.engine import searching
 from bzconf.engine.records import Line
 from bzconf.engine.request import Request
-from bzconf.features.project import placeholders, searching
+from bzconf.features.project import placeholders
 from bzconf.workspace.project.model import choice_setting
 from bzconf.workspace.rc import effective, reader
-
-
-def matching_settings(
-    request: Request, builtin: Iterable[str], passed: Collection[str]
-) -> set[str]:
-    """`builtin`, and the project's settings that match.
-
-    `passed` are the settings of the checks that passed, and of the dependencies that were found.
-    """
-    project = request.project
-    on = set(builtin) - {setting.name for setting in project.settings}  # Its own shadow them.
-    wanted = {check.name: check.when for check in project.checks if check.name in passed}
-    wanted |= {need.setting: need.when for need in project.needs if need.setting in passed}
-    for option in project.own_options:
-        if value := request.answers[option.key].value:
-            name = choice_setting(option, str(value)) if option.choices else option.identifier
-            wanted[name] = option.when
-    for setting in project.settings:  # Each comes after its condition.
-        if setting.name in wanted and (not wanted[setting.name] or wanted[setting.name] in on):
-            on.add(setting.name)
-    return on
 
 
 def in_force(option: Option, request: Request, settings: Collection[str]) -> Value:

@@ -41,7 +41,7 @@ def fill(word: str, value: str, plan: Mapping[str, Any], place: str) -> str:
 
 def check(text: str, plan: Mapping[str, Any], request: Request, place: str) -> None:
     """Refuse a name that is wrong on every machine, whether or not its line is in force."""
-    declared = (name for feature in request.features for name in feature.declaration.plan_names)
+    declared = (name for one in request.declarations.values() for name in one.plan_names)
     known = {*_flattened(plan), *map(spelling, declared)}
     for match in _NAME.finditer(text):
         name = spelling(match[1] + match[2])

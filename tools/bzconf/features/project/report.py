@@ -8,9 +8,10 @@ from bzconf.answers.option import show
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
+from bzconf.engine import searching
 from bzconf.engine.records import Decision, Row
 from bzconf.engine.request import Request
-from bzconf.features.project import checks, options, searching
+from bzconf.features.project import checks, options
 from bzconf.features.project.language import Language
 from bzconf.workspace.project.model import Need
 

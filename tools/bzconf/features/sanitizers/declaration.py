@@ -2,4 +2,4 @@
 
 from bzconf.engine.declaration import Declaration
 
-DECLARATION = Declaration(configs=("asan", "ubsan", "tsan", "nosan"))
+DECLARATION = Declaration(configs={name: {} for name in ("asan", "ubsan", "tsan", "nosan")})

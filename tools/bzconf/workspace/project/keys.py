@@ -14,8 +14,8 @@ TYPES = ("bool", "choice", "string", "int", "path")
 _WHEN = Key("text", "A setting that must match, such as `avx2`, `allocator=je` or `have_mpi`.")
 
 TOP = (
-    *("version", "requires", "defaults", "variables", "options", "checks", "dependencies"),
-    *("profiles", "templates"),
+    *("version", "requires", "uses", "defaults", "variables", "options", "checks"),
+    *("dependencies", "profiles", "templates"),
 )
 OPTION = {
     "type": Key(

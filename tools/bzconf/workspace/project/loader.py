@@ -2,15 +2,18 @@
 
 import dataclasses
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import TypeVar
 
+import bzconf
 from bzconf.answers.option import Option, absolute
 from bzconf.base import yamlfile
-from bzconf.base.errors import suggest
+from bzconf.base.errors import Impossible, Malformed, suggest
 from bzconf.base.paths import PROJECT_FILE
-from bzconf.base.version import Requirement
+from bzconf.base.version import Requirement, Version
 from bzconf.base.yamlfile import Node
+from bzconf.state.cache import digest
 from bzconf.workspace.project import keys, names, needs, presets
 from bzconf.workspace.project.checks import read_check
 from bzconf.workspace.project.model import (
@@ -23,17 +26,21 @@ from bzconf.workspace.project.model import (
     Project,
     Template,
 )
-from bzconf.workspace.project.options import one_line, one_of, read_option, variable_name
+from bzconf.workspace.project.options import one_line, one_of, read_option, variable_name, word_list
 
 _Item = TypeVar("_Item", Option, Check, Need)
 _NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
 
 
-def load(workspace: Path, builtin: BuiltIns) -> Project:
+def load(workspace: Path, builtin: BuiltIns, unwritten: Mapping[str, bytes] = {}) -> Project:
     """The workspace's project file; a workspace that has none asks for nothing."""
-    if not os.path.lexists(workspace / PROJECT_FILE):
-        return Project(builtin.options)
-    root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
+    if PROJECT_FILE in unwritten:
+        root = yamlfile.parse(unwritten[PROJECT_FILE].decode(), PROJECT_FILE, FORMAT)
+    elif os.path.lexists(workspace / PROJECT_FILE):
+        root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
+    else:
+        return Project(builtin.options, digest=_digest({}))
+    _check_bzconf(root)
     # Keys such as `x-common` only hold anchors.
     pairs = [(k, v) for k, v in root.pairs() if not k.text().startswith(("x-", ".", "_"))]
     found = dataclasses.replace(root, value=pairs, kind="mapping").fields(keys.TOP)
@@ -47,7 +54,8 @@ def load(workspace: Path, builtin: BuiltIns) -> Project:
     for key, item in items:
         names.claim(taken, key, item)
 
-    requires = sections["requires"].fields((*builtin.limits, "cxx"))
+    requires = sections["requires"].fields((*builtin.limits, "cxx", "bzconf"))
+    requires.pop("bzconf", None)
     own_options = tuple(_anchored(option, workspace) for _, option in options)
     builtin_options = names.shadow(builtin.options, own_options)
     older = _variables(sections["variables"], [*builtin_options, *own_options], taken)
@@ -62,6 +70,9 @@ def load(workspace: Path, builtin: BuiltIns) -> Project:
         needs=tuple(need for _, need in wanted),
         settings=names.nested_settings(items, builtin.settings),
         templates=_templates(sections["templates"]),
+        unused=_unused(found.get("uses"), builtin.optional),
+        digest=_digest(found),
+        has_file=True,
     )
     visible = {option.name: option for option in project.options if not option.shadowed}
     reading = presets.Reading(visible, builtin.config_answers, workspace, project.options)
@@ -69,6 +80,53 @@ def load(workspace: Path, builtin: BuiltIns) -> Project:
         defaults=presets.read_defaults(sections["defaults"], sections["options"], reading),
         profiles=presets.read_profiles(sections["profiles"], reading),
     )
+
+
+def _check_bzconf(root: Node) -> None:
+    """This comes ahead of every other key, since a newer project may have keys that are unknown."""
+    sections = [value for key, value in root.pairs() if key.text() == "requires"]
+    for key, node in (pair for section in sections for pair in section.pairs()):
+        if key.text() == "bzconf" and not node.empty:
+            wanted, ours = _requirement(Limit(""), node), Version.find(bzconf.__version__) or ()
+            if not wanted.allows(ours):
+                is_too_old = any(
+                    sign in (">", ">=", "==") and ours < v for sign, v in wanted.clauses
+                )
+                raise Impossible(
+                    f"{node.place}: the project requires bzconf {wanted}, and this is {ours}.",
+                    "upgrade bzconf." if is_too_old else f"install bzconf {wanted}.",
+                )
+
+
+def _unused(node: Node | None, optional: tuple[str, ...]) -> frozenset[str]:
+    if node is None:
+        return frozenset()
+    with node.blamed():
+        return frozenset(optional).difference(read_uses(word_list(node), optional))
+
+
+def read_uses(words: Iterable[str], optional: tuple[str, ...]) -> list[str]:
+    """The features that `uses` or `--uses` names, in bzconf's order."""
+    names = {name for word in words for name in word.lower().replace(",", " ").split()}
+    for name in names.difference(optional, ["none", "all"]):
+        raise Malformed(f"`uses` cannot have {name[:60]!r}.", suggest(name, optional))
+    return [name for name in optional if name in names or "all" in names]
+
+
+def _digest(sections: Mapping[str, Node]) -> str:
+    """It is the same whatever the layout, the comments, the `help` and the order of keys."""
+
+    def plain(node: Node, depth: int) -> object:
+        if node.kind != "mapping":
+            is_list = node.kind == "list"
+            return [plain(item, depth) for item in node.items()] if is_list else node.value
+        pairs = [(yamlfile.spelling(k.text()), plain(v, depth + 1)) for k, v in node.pairs()]
+        if depth != 1:  # The order of options and dependencies counts.
+            return pairs or ""
+        return sorted(pair for pair in pairs if pair[0] != "help") or ""
+
+    meant = {name: plain(node, 0) for name, node in sections.items() if name != "version"}
+    return digest(bzconf.__version__, sorted(meant.items()))
 
 
 def _variables(node: Node, options: list[Option], taken: dict[str, str]) -> dict[str, Option]:

@@ -30,6 +30,7 @@ class BuiltIns(NamedTuple):
     settings: Mapping[str, Setting]
     limits: Mapping[str, Limit]
     config_answers: Mapping[str, Mapping[str, Value]]  # The configs that only stand for answers.
+    optional: tuple[str, ...] = ()  # The features that `uses` may name.
 
 
 class Check(NamedTuple):
@@ -99,6 +100,13 @@ class Project(NamedTuple):
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
     templates: tuple[Template, ...] = ()
+    unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
+    digest: str = ""  # Of what the file means, and of bzconf's version.
+    has_file: bool = False
+
+    @property
+    def items(self) -> tuple[Option | Check | Need, ...]:
+        return (*self.own_options, *self.checks, *self.needs)
 
     @property
     def options(self) -> tuple[Option, ...]:

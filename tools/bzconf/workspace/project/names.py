@@ -84,7 +84,7 @@ def own_settings(item: Item) -> list[Setting]:
     if isinstance(item, Need):
         return [switch(item.setting, f"_check_{item.setting}")]
     if isinstance(item, Check):
-        return [switch(item.name, f"_check_{item.name}")]
+        return [switch(item.name, f"_passes_{item.name}")]
     if item.kind == "choice":
         return [Setting(choice_setting(item, c), ((item.identifier, c),)) for c in item.choices]
     flag = item.identifier if item.kind == "bool" else f"_set_{item.identifier}"

@@ -1,0 +1,11 @@
+# What this project asks of bzconf. Every section is optional.
+version: 1
+
+# uses: [cuda, hip, dispatch]
+# requires: {gcc: ">=11", clang: ">=16", cxx: 17}
+# options:
+#   logging: {type: bool, default: true, help: Build the logger}
+# checks:
+#   have_mman: {header: sys/mman.h}
+# profiles:
+#   release: {cpu: avx2, configs: [opt]}

@@ -1,0 +1,60 @@
+"""What the searches for a project's dependencies and checks have in common."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from bzconf.answers import wishes
+from bzconf.answers.answers import Answer
+from bzconf.base.errors import Malformed
+from bzconf.dependencies.resolve import Result, Wanted, resolve
+from bzconf.dependencies.search import Search
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+
+
+def wish(request: Request, name: str) -> Answer:
+    """True or a prefix after `--with`, False after `--without`, and else None."""
+    return request.answers[wishes.option_for(name).key]
+
+
+def search_for(selection: Selection, name: str | None) -> Search:
+    """`name` is one that `--with` takes, if there is one."""
+    request = selection.request
+    stated = wish(request, name).value if name else None
+    return Search(
+        request.host,
+        selection.toolchain,
+        request.workspace,
+        Path(stated) if isinstance(stated, str) else None,
+        selection.provided.prefixes,
+        stated_python(request),
+        tuple(word[2:] for _, word in selection.flags.passed_by("linkopt") if word[:3] == "-L/"),
+    )
+
+
+def stated_python(request: Request) -> str:
+    """The value of `--python`, or of `--with python=`, which means the same."""
+    need, program = request.project.need("python"), request.answers.text("python")
+    prefix = wish(request, need.name) if need else None
+    if not prefix or not isinstance(prefix.value, str):
+        return program
+    if program and not Path(program).is_relative_to(prefix.value):
+        raise Malformed(
+            f"the Python {program}{request.answers.source_note('python')} is not in "
+            f"{prefix.value} (from {prefix.source}).",
+            "pass --python auto, or --with python=auto.",
+        )
+    return program or prefix.value
+
+
+def turned_off(request: Request, name: str) -> Result | None:
+    stated = wish(request, name)
+    return (
+        Result(misses=(f"it is turned off (from {stated.source})",))
+        if stated.value is False
+        else None
+    )
+
+
+def run(selection: Selection, wanted: Mapping[str, Wanted]) -> dict[str, Result]:
+    return resolve(wanted, selection.prove_all)

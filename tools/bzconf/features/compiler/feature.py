@@ -1,0 +1,177 @@
+"""The compiler as a feature: the engine chooses it, and this writes and reports it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from bzconf.answers.answers import Answer, Origin
+from bzconf.answers.asker import Suggestion
+from bzconf.answers.option import Option
+from bzconf.base.errors import Impossible
+from bzconf.base.version import Version
+from bzconf.engine import compilers
+from bzconf.engine.feature import Feature, Question, only
+from bzconf.engine.records import Contribution, Decision, Line, Row
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.features.compiler import cross, lines
+from bzconf.state.machine_package import MachinePackage
+from bzconf.toolchain.program import Verdict
+from bzconf.toolchain.sources import refuse_if
+from bzconf.toolchain.toolchain import Toolchain
+
+_IDENTITY = {
+    "gcc": "defined(__clang__) || __GNUC__ != {0}",
+    "clang": "__clang_major__ != {0}",
+    "msvc": "defined(__clang__) || _MSC_VER / 100 != {0}",
+}
+
+
+def configure(selection: Selection) -> Contribution:
+    _check_rules_cc(selection)
+    compiler, linker = selection.compiler, selection.toolchain.linker
+    title = f"{compiler}{f', linking with {linker.name}' if linker else ''}"
+    flags = lines.compiler_flags(selection)
+    is_another = _IDENTITY[compiler.family].format(compiler.version.major)
+    source = "the toolchain that Bazel resolves" if compiler.registered else ""
+    short_title = "" if compiler.registered else f"{compiler.family} {compiler.version}"
+    described = {
+        "path": compiler.path,
+        "family": compiler.family,
+        "version": str(compiler.version),
+        "linker": linker and linker.name,
+    }
+    return Contribution(
+        lines=[Line(tuple(flags), f"Compile with {title}.", "cc"), *_further_lines(selection)],
+        compiler_flags=[*flags, *lines.link_variable(selection)],
+        packages=list(_packages(selection)),
+        assertions=refuse_if(
+            is_another, f"Bazel runs another compiler than this {compiler.family}"
+        ),
+        refusal=partial(_refusal, selection),
+        settings=(compiler.triple.os, compiler.family),
+        tool_paths=list(_tool_paths(selection)),
+        watched=[path for one in _toolchains(selection) for path in one.compiler.programs],
+        warnings=list(_warnings(selection)),
+        decisions=[
+            Decision("cc", str(compiler), source),
+            *([Decision("linker", linker.name)] if linker else []),
+        ],
+        summary=[Row("Compiler", [title, _origin(selection)])],
+        json={"cc": described},
+        found={"cc": (compiler.path, short_title)},
+    )
+
+
+def _check_rules_cc(selection: Selection) -> None:
+    compiler, rules_cc = selection.compiler, selection.request.modules.dependency("rules_cc")
+    version = Version.find(rules_cc.named.get("version", "")) if rules_cc else None
+    is_clang_cl = compiler.cl and compiler.family == "clang" and not compiler.registered
+    if is_clang_cl and version and (0, 0, 17) <= version <= (0, 2, 22):
+        raise Impossible(
+            f"rules_cc {version} fails under USE_CLANG_CL=1, by which Bazel takes {compiler}.",
+            "use MSVC, or register rules_cc's own clang-cl toolchain with --extra_toolchains.",
+            option="cc",
+        )
+
+
+def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
+    answers, linker = selection.request.answers, selection.toolchain.linker
+    if verdict.stage == "link" and linker and answers.stated("linker"):
+        return Impossible(
+            f"{selection.compiler} cannot link with {linker.name}{answers.source_note('linker')}.",
+            f"install {linker.name}, or pass --linker auto.",
+            details=[verdict.message],
+            option="linker",
+        )
+    fix = "repair it (it needs binutils and the C and C++ libraries), or choose another."
+    if verdict.stage == "archive":
+        fix = "install binutils, which has ar."
+    elif re.search("Read-only file system|Permission denied", verdict.output):
+        fix = "name the compiler that it wraps: Bazel's sandbox lets no tool keep a cache."
+    elif selection.compiler.registered:
+        fix = "repair the workspace's toolchain."
+    return Impossible(
+        f"{selection.compiler}{answers.source_note('cc')} cannot {verdict.action} "
+        "a simple program.",
+        fix,
+        details=[verdict.message],
+        option="cc",
+    )
+
+
+def _further_lines(selection: Selection) -> Iterator[Line]:
+    if variable := lines.link_variable(selection):
+        theirs = selection.request.given.variable("BAZEL_LINKOPTS")
+        source = theirs.line.place if theirs else ""
+        yield Line(tuple(variable), "What every link gets first.", "cc", source=source)
+    if selection.tools:
+        family = selection.compiler.triple.family
+        reason = f"Cross-build for {family}, into an output folder of its own."
+        yield Line(tuple(cross.flags(selection)), reason, "cpu")
+
+
+def _toolchains(selection: Selection) -> list[Toolchain]:
+    return [toolchain for toolchain in (selection.toolchain, selection.tools) if toolchain]
+
+
+def _packages(selection: Selection) -> Iterator[MachinePackage]:
+    for toolchain in _toolchains(selection):
+        if alias := lines.alias_package(toolchain.compiler):
+            yield alias
+        yield from lines.folder_aliases(toolchain).values()
+    if selection.tools:
+        yield cross.package(selection)
+
+
+def _tool_paths(selection: Selection) -> Iterator[str]:
+    for toolchain in _toolchains(selection):
+        compiler, binutils = toolchain.compiler, toolchain.binutils
+        if not compiler.registered:
+            yield compiler.path
+            yield lines.path_for_bazel(compiler, selection.request)
+        linker_folder = toolchain.linker and toolchain.linker.folder
+        paths = (binutils.archiver, binutils.assembler_folder, binutils.run_path, linker_folder)
+        yield from filter(None, paths)
+
+
+def _warnings(selection: Selection) -> Iterator[str]:
+    request, compiler = selection.request, selection.compiler
+    stated = request.answers["cc"]
+    if compiler.registered and stated.value and not compilers.is_meant(request, compiler, stated):
+        yield (
+            f"{stated.value} (from {stated.source}) is not used: "
+            f"the workspace's own toolchain has {compiler}."
+        )
+    if not compiler.registered and "++" in os.path.basename(compiler.path):
+        yield f"{compiler} (from {stated.source}) compiles C files as C++."
+
+
+def _origin(selection: Selection) -> str:
+    if selection.compiler.registered:
+        return "from the workspace's own toolchain"
+    return "as the workspace's own flags ask" if "cc" in selection.request.rc_answers else ""
+
+
+def rc_answers(request: Request) -> Mapping[str, Answer]:
+    found, given = {}, request.given
+    flag = given.variable("CC")
+    if flag and (name := given.value_of(flag)):
+        found["cc"] = Answer(name, Origin.RC_FILE, flag.line.place)
+    for flag, word in given.passed_by("linkopt"):
+        if word.startswith(("-fuse-ld=", "--ld-path=")):
+            name = os.path.basename(word.partition("=")[2]).removeprefix("ld.")
+            found["linker"] = Answer(name, Origin.RC_FILE, flag.line.place)
+    return found
+
+
+def question(option: Option, request: Request, outlook: Selection | None) -> Question | None:
+    working, cpu_family = request.compilers.working(), request.machines[0].cpu.family
+    if request.registered or len([compiler for compiler in working if not compiler.cross]) < 2:
+        return None
+    usable = [c for c in compilers.rank(working) if not compilers.objection(c, cpu_family, request)]
+    return Question([Suggestion(c.path, f"{c.family} {c.version}") for c in usable])
+
+
+FEATURE = Feature(only(configure), rc_answers=rc_answers, question=question)

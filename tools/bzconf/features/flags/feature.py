@@ -1,0 +1,92 @@
+"""Writes the flags that a user gave or exported, and holds the C++ standard to the project's."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from bzconf.base.errors import Impossible, Malformed
+from bzconf.base.paths import PROJECT_FILE
+from bzconf.engine.feature import Feature, only
+from bzconf.engine.records import Contribution, Decision, Line, Row, each
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.features.flags.declaration import DECLARATION
+from bzconf.toolchain import standards
+from bzconf.toolchain.program import Verdict
+from bzconf.toolchain.variables import SHAPING_VARIABLES
+
+
+def configure(selection: Selection) -> Contribution:
+    request = selection.request
+    cxx, theirs = request.project.cxx, standards.in_force(request.given)
+    if cxx and theirs and standards.is_older(theirs[1], cxx):
+        raise Impossible(
+            f"{theirs[0].cited} gives C++{theirs[1]}, and {PROJECT_FILE} requires C++{cxx}.",
+            "remove that flag, or raise its standard.",
+        )
+    lines = []
+    if cxx:
+        flag = standards.flag(cxx, selection.compiler)
+        names = ["host_cxxopt"] if theirs else ["cxxopt", "host_cxxopt"]
+        flags = tuple(f"--{name}={flag}" for name in names)
+        lines.append(Line(flags, f"The project needs C++{cxx}.", "cxx"))
+    for line in _given_lines(request):
+        if not line.flags[0].startswith("--repo_env=BAZEL_LINKOPTS="):  # The compiler has it.
+            lines.append(line)
+    standard, source = (theirs[1], theirs[0].line.place) if theirs else (cxx, PROJECT_FILE)
+    return Contribution(
+        lines=lines,
+        assertions=standards.assertion(cxx),
+        refusal=partial(_refusal, selection),
+        decisions=[Decision("cxx", standard or "Bazel's default", source)],
+        summary=[Row("Standard", [f"C++{standard}, as the flags in force ask"])] if theirs else [],
+        json={"cxx": standard},
+    )
+
+
+def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
+    return Impossible(
+        f"{selection.compiler} cannot compile C++{selection.request.project.cxx}, "
+        "which the project requires.",
+        "install a newer compiler.",
+        details=[verdict.message],
+        option="cc",
+    )
+
+
+def _given_lines(request: Request) -> Iterator[Line]:
+    for name in SHAPING_VARIABLES:
+        value = request.host.variable(name)
+        if value is not None and not request.flags_with([]).variable(name):
+            reason = f"{name} was exported. This keeps it for a build in any other shell."
+            flags = (f"--repo_env={name}={value}",)
+            yield Line(flags, reason, "cc", source=f"the variable {name}")
+    for option in DECLARATION.options:
+        if words := request.answers.words(option.name):
+            source = request.answers[option.name].source
+            yield Line(each(option.name, words), "Extra flags.", option.name, source=source)
+
+
+def _check_word(word: str, option: str, note: str) -> None:
+    """Refuse the flags that pass a proof, but that would go wrong in Bazel."""
+    if word in ("-march=native", "-mcpu=native", "-mtune=native"):
+        raise Impossible(
+            f"{word}{note} hides the CPU from select() and from Bazel's caches.",
+            "pass --cpu native, which names each feature.",
+            option=option,
+        )
+    if word.startswith("@"):
+        raise Malformed(
+            f"{word}{note} names a file that Bazel would not track.",
+            f"pass each flag with a --{option} of its own.",
+            option=option,
+        )
+
+
+def given_lines(request: Request) -> Iterator[Line]:
+    for option in DECLARATION.options:
+        for word in request.answers.words(option.name):
+            _check_word(word, option.name, request.answers.source_note(option.name))
+    return _given_lines(request)
+
+
+FEATURE = Feature(only(configure), given_lines=given_lines)

@@ -1,0 +1,46 @@
+"""The project's options, checks and dependencies as a feature."""
+
+from collections.abc import Iterator, Mapping
+
+from bzconf.answers.answers import Answer, Origin
+from bzconf.answers.option import Option
+from bzconf.base.errors import Malformed, suggest
+from bzconf.engine.feature import Feature, Question
+from bzconf.engine.records import Line
+from bzconf.engine.request import Request
+from bzconf.engine.selection import Selection
+from bzconf.features.project import options
+from bzconf.features.project.choice import ProjectChoice
+from bzconf.workspace import settings
+
+
+def given_lines(request: Request) -> Iterator[Line]:
+    on = request.matching_settings([request.facts.machine.os], ())
+    for option in request.project.own_options:
+        yield from options.added_lines(option, request, on, None)
+
+
+def rc_answers(request: Request) -> Mapping[str, Answer]:
+    """The workspace's rc files may set an option through its Bazel flag."""
+    by_flag = {f"{settings.FLAGS}:{o.identifier}": o for o in request.project.own_options}
+    found = {}
+    for flag in request.given.applied:
+        if not flag.line.number or not flag.name.startswith(f"{settings.FLAGS}:"):
+            continue
+        if option := by_flag.get(flag.name):
+            as_text = option._replace(kind=option.kind.replace("path", "string"))
+            try:
+                value = as_text.parse(flag.value, request.workspace)
+            except Malformed as error:
+                raise Malformed(f"{flag.line.place}: {error.cause}", error.fix) from None
+            found[option.key] = Answer(value, Origin.RC_FILE, flag.line.place)
+        elif ":_" not in flag.name:
+            raise Malformed(f"{flag.cited} sets no option.", suggest(flag.name, by_flag))
+    return found
+
+
+def question(option: Option, request: Request, outlook: Selection | None) -> Question | None:
+    return Question() if request.project.need("python") else None
+
+
+FEATURE = Feature(lambda trial: [ProjectChoice()], given_lines, rc_answers, question)

@@ -1,0 +1,180 @@
+"""Compiles sources of another language with a script of bzconf's, and the resolved C++ compiler.
+
+The script is called as `SCRIPT COMPILER FLAGS MODE ARGUMENT...`. The file FLAGS has one flag on each
+line: the toolchain's own, then `--`, then the user's. MODE is `plain` or `relocatable` for a compile.
+It is `link` for a device link, and `link-if-whole` for one that gives an empty object where a device
+function is undefined.
+"""
+
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain")
+
+ScriptInfo = provider("This build's script, or why it has none.", fields = ["file", "problem"])
+
+_RelocatableInfo = provider("Device code that still needs a device link.", fields = ["objects"])
+
+TOOLCHAIN_ATTRS = {"_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain")}
+TOOLCHAIN_TYPES = ["@bazel_tools//tools/cpp:toolchain_type"]
+
+_HEADERS = ["cuh", "h", "hh", "hpp", "hxx", "inc", "inl"]
+
+# These need files that only Bazel's own C++ actions have.
+_UNSUPPORTED = ["fdo_instrument", "fdo_optimize", "header_modules", "layering_check", "module_maps", "thin_lto", "use_module_maps"]
+
+def cxx_command(ctx):
+    """Finds how the resolved toolchain compiles C++.
+
+    Args:
+      ctx: Of a rule that has TOOLCHAIN_ATTRS, TOOLCHAIN_TYPES and the `cpp` fragment.
+
+    Returns:
+      A struct of the compiler, the toolchain's own flags, its variables and its files.
+    """
+    toolchain = find_cc_toolchain(ctx)
+    features = cc_common.configure_features(
+        ctx = ctx,
+        cc_toolchain = toolchain,
+        requested_features = ctx.features,
+        unsupported_features = ctx.disabled_features + _UNSUPPORTED,
+    )
+    action = {"action_name": "c++-compile", "feature_configuration": features}
+    variables = cc_common.create_compile_variables(cc_toolchain = toolchain, feature_configuration = features)
+    return struct(
+        compiler = cc_common.get_tool_for_action(**action),
+        env = cc_common.get_environment_variables(variables = variables, **action),
+        files = toolchain.all_files,
+        flags = cc_common.get_memory_inefficient_command_line(variables = variables, **action),
+    )
+
+def _resources(_os, _inputs):
+    return {"cpu": 1, "memory": 2048}
+
+def _script(target):
+    if ScriptInfo not in target:  # A proof names its script directly.
+        return target[DefaultInfo].files.to_list()[0]
+    return target[ScriptInfo].file or fail(target[ScriptInfo].problem)
+
+def _relocatable_below(targets):
+    return depset(transitive = [target[_RelocatableInfo].objects for target in targets if _RelocatableInfo in target])
+
+_EDGES = ["deps", "implementation_deps", "srcs"]
+
+def _find_relocatable_impl(target, ctx):
+    is_own = ctx.rule.kind == "script_objects" and _is_relocatable(ctx.rule.attr)
+    edges = [getattr(ctx.rule.attr, name, []) for name in _EDGES]
+    below = [dep for edge in edges if type(edge) == "list" for dep in edge if type(dep) == "Target"]
+    own = [file for file in target[DefaultInfo].files.to_list() if file.extension == "o"] if is_own else []
+    return [_RelocatableInfo(objects = depset(own, transitive = [_relocatable_below(below)]))]
+
+_find_relocatable = aspect(implementation = _find_relocatable_impl, attr_aspects = _EDGES)
+
+def _is_relocatable(attr):
+    return attr.relocatable == "yes" or (attr.relocatable == "as_deps" and bool(_relocatable_below(attr.deps)))
+
+def _nothing(ctx):
+    """A target in the `srcs` of a cc_* rule must have a file."""
+    header = ctx.actions.declare_file(ctx.label.name + ".empty.h")
+    ctx.actions.write(header, "")
+    return header
+
+def _flags_file(ctx, command, more):
+    """Bazel 6 and 7 garble an argument that is not ASCII, but not a line of such a file."""
+    flags = ctx.actions.args().set_param_file_format("multiline")
+    flags.add_all(command.flags + ["--"] + ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + more)
+    file = ctx.actions.declare_file(ctx.label.name + ".flags")
+    ctx.actions.write(file, flags)
+    return file
+
+def _script_objects_impl(ctx):
+    script = _script(ctx.attr.script)
+    command = cxx_command(ctx)
+    context = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps]).compilation_context
+
+    # A folder named `@FILE` carries a library's flags, which are for the host compiler.
+    folders = context.quote_includes.to_list()
+    passed = [word for folder in folders if folder.startswith("@") for word in ["-iquote", folder]]
+    defines = ["-D" + define for define in context.defines.to_list() + ctx.attr.local_defines]
+    flags_file = _flags_file(ctx, command, passed + ctx.attr.host_copts + defines)
+
+    common = ctx.actions.args().add(command.compiler).add(flags_file)
+    common.add("relocatable" if _is_relocatable(ctx.attr) else "plain")
+    common.add_all([folder for folder in folders if not folder.startswith("@")], before_each = "-I")
+    common.add_all(context.includes, before_each = "-I")
+    common.add_all(context.system_includes, before_each = "-isystem")
+    common.add_all(getattr(context, "external_includes", []), before_each = "-isystem")
+    common.add_all(ctx.attr.copts)
+
+    headers = [file for file in ctx.files.srcs if file.extension in _HEADERS]
+    inputs = depset([flags_file] + headers + ctx.files.additional_compiler_inputs, transitive = [context.headers, command.files])
+    objects = []
+    for index, source in enumerate([file for file in ctx.files.srcs if file not in headers]):
+        output = ctx.actions.declare_file("_objs/%s/%d_%s.o" % (ctx.label.name, index, source.basename))
+        ctx.actions.run(
+            executable = script,
+            arguments = [common, "-c", source.path, "-o", output.path],
+            inputs = depset([source], transitive = [inputs]),
+            outputs = [output],
+            env = command.env,
+            use_default_shell_env = True,
+            mnemonic = ctx.attr.mnemonic,
+            progress_message = "Compiling " + source.short_path,
+            resource_set = _resources,
+        )
+        objects.append(output)
+
+    # `bzconf compile-commands` asks for this group, which cc_library has too.
+    prerequisites = depset([flags_file] + ctx.files.srcs, transitive = [context.headers])
+    return [
+        DefaultInfo(files = depset(objects or [_nothing(ctx)])),
+        OutputGroupInfo(compilation_prerequisites_INTERNAL_ = prerequisites),
+    ]
+
+script_objects = rule(
+    implementation = _script_objects_impl,
+    attrs = TOOLCHAIN_ATTRS | {
+        "additional_compiler_inputs": attr.label_list(allow_files = True),
+        "copts": attr.string_list(),
+        "deps": attr.label_list(aspects = [_find_relocatable], providers = [CcInfo]),
+        "host_copts": attr.string_list(),
+        "local_defines": attr.string_list(),
+        "mnemonic": attr.string(default = "ScriptCompile"),
+        "relocatable": attr.string(default = "no", values = ["as_deps", "no", "yes"]),
+        "script": attr.label(allow_files = True),
+        "srcs": attr.label_list(allow_files = True),
+    },
+    fragments = ["cpp"],
+    toolchains = TOOLCHAIN_TYPES,
+)
+
+def _device_link_impl(ctx):
+    objects = _relocatable_below(ctx.attr.deps)
+    if not objects:
+        return [DefaultInfo(files = depset([_nothing(ctx)]))]
+    command = cxx_command(ctx)
+    flags_file = _flags_file(ctx, command, [])
+    output = ctx.actions.declare_file("_objs/%s/device_link.o" % ctx.label.name)
+    arguments = ctx.actions.args().add(command.compiler).add(flags_file)
+    arguments.add("link-if-whole" if ctx.attr.if_whole else "link").add("-o", output).add_all(objects)
+    ctx.actions.run(
+        executable = _script(ctx.attr.script),
+        arguments = [arguments],
+        inputs = depset([flags_file], transitive = [objects, command.files]),
+        outputs = [output],
+        env = command.env,
+        use_default_shell_env = True,
+        mnemonic = "DeviceLink",
+        progress_message = "Linking the device code of %{label}",
+    )
+    return [DefaultInfo(files = depset([output]))]
+
+device_link = rule(
+    doc = "One object that links all the relocatable device code below `deps`.",
+    implementation = _device_link_impl,
+    attrs = TOOLCHAIN_ATTRS | {
+        "deps": attr.label_list(aspects = [_find_relocatable]),
+        "if_whole": attr.bool(),
+        "script": attr.label(allow_files = True),
+    },
+    fragments = ["cpp"],
+    toolchains = TOOLCHAIN_TYPES,
+)
