@@ -84,7 +84,7 @@ def test_a_named_cpu_sets_the_settings_that_its_macros_imply(bws):
 
 def test_a_level_takes_extensions_and_a_config_takes_them_away(bws):
     bws.write(FILES)
-    bws.without_clang()
+    bws.offer("avx2")
     bws.bzconf("--no-cuda", "--cpu", "avx2+aes+pclmul")
     assert built_with(bws) == [*LEVELS["avx2"], "aes"]
     assert built_with(bws, "avx2") == LEVELS["avx2"]

@@ -16,7 +16,7 @@ LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
 def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13, flavour):
     ws = with_bazel(flavour)
     ws.add_examples()
-    ws.without_clang()
+    ws.offer("nocuda")
     ws.bzconf("--cuda-path", cuda_13, "--cuda-archs", "sm_80; 8.6, 89-virtual sm_90a")
     tested = ws.bazel("test", "//...").stdout
     assert "saxpy_test" in tested and "gpu_test" not in tested
@@ -82,7 +82,7 @@ cc_binary(name = "trt", srcs = ["absent.cc"], deps = ["//third_party/bzconf/cc:t
 """,
         }
     )
-    bws.without_clang()
+    bws.offer("none")
     plan = bws.plan("--cuda-path", cuda_12_9, "--cudnn-path", libraries, "--nccl-path", libraries)
     assert plan["cuda"]["libraries"]["cudnn"].startswith("9.")
     bws.bazel("build", "//...")
@@ -91,7 +91,7 @@ cc_binary(name = "trt", srcs = ["absent.cc"], deps = ["//third_party/bzconf/cc:t
 
 def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_12_9):
     bws.add_examples()
-    bws.without_clang()
+    bws.offer("none")
     fleet = describe(bws, "haswell", ["7.5"]), describe(bws, "skylake", ["9.0", "8.6"])
     bws.bzconf(*(f"--machine={path}" for path in fleet), CUDA_HOME=str(cuda_12_9))
     bws.bazel("build", "//examples/cuda:all")
@@ -106,7 +106,7 @@ def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_1
 def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(with_bazel, cuda_13, gcc_14):
     ws = with_bazel("6")
     ws.add_examples()
-    ws.without_clang()
+    ws.offer("none")
     (folder := ws.home / "my tööls").mkdir()
     ws.run("cp", "--archive", "--reflink=auto", cuda_13, gcc_14.parents[1], folder)
     ws.bzconf("--cuda-path", folder / "cu13", "--cc", folder / "gcc-14/bin" / gcc_14.name)
@@ -162,7 +162,7 @@ def test_the_projects_host_flags_are_put_in_nvccs_terms(bws, cuda_13, cc):
 
 
 def test_each_attribute_of_cuda_library_works_or_is_refused(bws, cuda_13):
-    bws.without_clang()
+    bws.offer("none")
     bws.write(
         {
             "src/api.h": "#define API 1\n",

@@ -195,7 +195,7 @@ def test_a_cuda_test_runs_only_where_there_is_an_nvidia_gpu_and_sees_the_devices
             + 'cuda_test(name = "t", srcs = ["t.cu"])\ncc_test(name = "host", srcs = ["t.cc"])'
         }
     )
-    bws.without_clang()
+    bws.offer("none")
     kfd(bws, 110003)  # As is built into a laptop's CPU.
     bws.bzconf("--cuda-path", cuda_13)
     assert "//:t " not in bws.bazel("test", "//:all").stdout

@@ -22,7 +22,7 @@ LTO = ("--config=opt", "--copt=-flto", "--linkopt=-flto")
 def configured(ws, *flags):
     shutil.copytree(CHECKOUT / "tests/data/dispatch", ws.root, dirs_exist_ok=True)
     if not any("clang" in flag for flag in flags):
-        ws.without_clang()
+        ws.offer("opt", "dbg", "asan", "ubsan", "tsan")
     ws.bzconf("--no-cuda", *flags)
     return ws
 
@@ -155,7 +155,7 @@ def test_one_arm_binary_runs_the_best_variant_that_each_cpu_has(bws, cc):
 
 def test_the_example_has_only_the_levels_above_the_builds_own(bws):
     bws.add_examples()
-    bws.without_clang()
+    bws.offer("baseline", "avx512")
     tool = (
         'genrule(name = "tool", outs = ["copy"], tools = [":dot"], cmd = "cp $(location :dot) $@")'
     )
@@ -224,7 +224,7 @@ cc_binary(name = "main.so", srcs = ["main.c"], deps = [":one", ":other"], teston
             "main.c": '#include "api/entry.h"\nint main(void) { return one() + other() - PUBLIC; }\n',
         }
     )
-    bws.without_clang()
+    bws.offer("none")
     bws.bzconf("--no-cuda", "--cpu=baseline", "--copt=-mneeded")
     bws.bazel("build", "//:all")
     for cpu in ("Nehalem", "Haswell"):
@@ -267,7 +267,7 @@ def test_each_mistake_fails_with_its_cause_and_fix(bws):
         macro = f"{LOADS}def x(**change):\n    cpu_dispatch_library(**({usual} | change))\n"
         bws.write({f"{name}/BUILD": call, f"{name}/x.bzl": macro, f"{name}/x.cc": source})
     bws.write({"archive/libx.a": "!<arch>\n"})
-    bws.without_clang()
+    bws.offer("none")
     bws.bzconf("--no-cuda", "--cpu=baseline")
     targets = [f"//{name}:x" for name in MISTAKES]
     said = bws.bazel("build", "-k", "--per_file_copt=lto/x.cc@-flto", *targets, code=1).stderr

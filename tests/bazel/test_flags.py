@@ -17,7 +17,7 @@ def test_a_check_gets_the_answer_that_the_build_gets(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.write({"a.cc": OPTIONAL, "BUILD": CC_RULES + 'cc_library(name = "a", srcs = ["a.cc"])'})
     ws.write({"bzconf.yaml": f"checks: {{it: {{compiles: {OPTIONAL!r}}}}}".replace("'", '"')})
-    ws.without_clang()
+    ws.offer("none")
     answers = []
     for flags in ([], ["--cxxopt=-std=c++17"]):
         answers.append(ws.plan("--no-cuda", *flags)["checks"]["it"])
@@ -91,7 +91,7 @@ def test_a_gcc_with_a_newer_libstdcxx_and_no_run_path_gives_programs_that_start(
 
 def test_the_linker_that_bazel_puts_ahead_of_a_compilers_own_is_the_one_judged(probe_ws, gcc_14):
     ws = probe_ws
-    ws.without_clang()
+    ws.offer("none")
     # With no gold, Bazel adds -B/usr/bin, whose ld.bfd may not do for this compiler's sysroot.
     gcc = ws.script("own/gcc", f'case "$*" in *=gold*|*=lld*) exit 1;; esac; exec {gcc_14} "$@"')
     done = ws.bzconf("--cc", gcc, code=None)
@@ -100,7 +100,7 @@ def test_the_linker_that_bazel_puts_ahead_of_a_compilers_own_is_the_one_judged(p
 
 def test_a_script_that_calls_ccache_is_judged_in_the_sandbox(probe_ws):
     ws = probe_ws
-    ws.without_clang()
+    ws.offer("none")
     wrapper = ws.script("site-cc", 'exec ccache /usr/bin/gcc "$@"')
     done = ws.bzconf("--cc", wrapper, code=None)
     assert (done.returncode == 0) == bool(build_probe(ws, f"--repo_env=CC={wrapper}"))
@@ -187,7 +187,7 @@ def test_a_library_that_only_one_compiler_finds_is_there_under_its_config(bws):
     ],
 )
 def test_a_flag_that_stops_every_action_is_refused(probe_ws, line):
-    probe_ws.without_clang()
+    probe_ws.offer("none")
     probe_ws.write({".bazelrc": line + "\n"})
     refusal = " ".join(probe_ws.bzconf("--cc=gcc", code=1).stderr.split())
     assert f"{line.split()[1]} (from .bazelrc:1)" in refusal

@@ -17,7 +17,7 @@ cc_binary(name = "both", srcs = ["both.cc"], deps = [":green", "//third_party/bz
 def test_the_example_holds_exactly_the_two_architectures(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.add_examples("hip")
-    ws.without_clang()
+    ws.offer("nohip")
     proof = "bazel" if flavour == "7" else "auto"
     ws.bzconf(
         "--no-cuda", "--hip-path=/usr", "--hip-archs=gfx1030, GFX90A:xnack+", "--proof", proof

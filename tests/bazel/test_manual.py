@@ -1,12 +1,11 @@
 """Runs each `sh` block of the manual. A block whose first line names a file is that file."""
 
 import re
-import shlex
 import shutil
 
 import pytest
 
-from devenv.workspace import BZCONF, CHECKOUT
+from devenv.workspace import CHECKOUT
 from machines import describe
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -19,7 +18,8 @@ SET_UP = re.compile(r"^(\./configure\.py$|pip install|tools/)")
     "page", [p for p in PAGES if "```sh" in p.read_text()], ids=lambda p: p.name
 )
 def test_the_commands_of_a_page_work(bws, cuda_13, page):
-    bws.script("bzconf", f'exec {shlex.join(BZCONF)} "$@"')
+    bws.install_bzconf()
+    bws.use_bazelisk()
     bws.env |= {"CUDA_HOME": str(cuda_13), "BZCONF_CC": "gcc"}
     if page.name == "tutorial.md":  # It starts in an empty folder.
         (bws.root / "MODULE.bazel").unlink()

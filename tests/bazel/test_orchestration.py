@@ -51,7 +51,7 @@ def test_run_configures_with_the_last_runs_inputs_and_passes_everything_on(proje
         "run", "-c", "opt", f"--bazel-profile={profile}", "//:main", "--", "--json", "a b", code=9
     )
     assert ran.stdout.splitlines()[-1].startswith("[--json][a b]11.")
-    assert profile.exists() and "flags:added=false" in project.read(".bzconf/bazelrc")
+    assert profile.exists() and "flags:added=false" in project.rc_text()
     project.bzconf("build", "//:absent", code=1)
 
 
@@ -97,7 +97,7 @@ def test_an_unsupported_architecture_gets_its_cause_and_fix(bws, cuda_13):
             'cuda_library(name = "k", srcs = ["k.cu"], copts = ["-gencode=arch=compute_70,code=sm_70"])',
         }
     )
-    bws.without_clang()
+    bws.offer("none")
     bws.bzconf("--cuda-path", cuda_13)
     assert (
         "does not support the architecture compute_70" in bws.bzconf("build", "//:k", code=1).stderr

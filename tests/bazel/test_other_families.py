@@ -42,7 +42,7 @@ int main(int count, char** words) {
 @pytest.fixture
 def probe(bws):
     bws.write(FILES)
-    bws.without_clang()
+    bws.offer("baseline")
     bws.env["BZCONF_CUDA"] = "0"
     return bws
 
@@ -99,7 +99,7 @@ def test_a_projects_own_names_shadow_the_newer_settings(probe):
 
 
 def test_native_says_what_it_tunes_for(cpu_ws):
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     said = cpu_ws.bzconf("--cpu=native", "--machine", describe(cpu_ws, "n1")).stdout
     assert "tuned for neoverse-n1" in said
     assert "--copt=-mtune=neoverse-n1" in cpu_ws.read(".bzconf/bazelrc")

@@ -17,7 +17,6 @@ def test_the_example_project_builds_under_each_profile(bws, cuda_13):
         ignore=shutil.ignore_patterns(".bzconf", "gen", "bazel-*"),
     )
     bws.env["CUDA_HOME"] = str(cuda_13)
-    bws.bzconf("generate", "--check")
     said = {}
     for profile in ("dev", "release", "gpu"):
         bws.bzconf("--profile", profile)

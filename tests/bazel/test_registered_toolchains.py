@@ -43,7 +43,7 @@ def test_everything_follows_the_compiler_that_bazel_resolves(probe_ws):
 def test_a_toolchain_in_extra_toolchains_hosts_cuda_and_keeps_its_march(bws, cuda_13):
     bws.write(projects.PROBE)
     projects.register(bws, "/usr/bin/gcc-11", "-march=nehalem", by_flag=True)
-    bws.without_clang()
+    bws.offer("none")
     bws.write(
         {
             "gpu/k.cu": "#if __GNUC__ != 11 || !FROM_TOOLCHAIN\n#error another host\n#endif\n__global__ void k() {}\n",

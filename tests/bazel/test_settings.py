@@ -50,7 +50,6 @@ def matching(ws, *flags, target="on"):
 def test_settings_follow_the_plan_the_configs_and_the_command_line(with_bazel, cuda_13, flavour):
     ws = with_bazel(flavour)
     ws.write({"BUILD": BUILD, "bzconf.yaml": PROJECT})
-    ws.without_clang()
     plan = ws.plan("--cc=gcc", "--cpu=avx2", "--cuda-path", cuda_13, "--cuda-archs=8.6,9.0")
     on = matching(ws)
     assert on == set(plan["settings"]) >= {"avx2", "cuda_nvcc", "cuda_min_sm_86", "peers"}

@@ -67,7 +67,7 @@ def test_a_change_makes_the_configuration_stale(counted, change):
 def test_another_gpu_behind_the_same_driver_and_another_toolkit_are_noticed(ws, cuda_12_4, cuda_13):
     (link := ws.folder / "cuda").symlink_to(cuda_12_4)
     ws.env |= {"CUDA_HOME": str(link), "LD_LIBRARY_PATH": nvml(ws.folder / "lib", 80)}
-    ws.without_clang()
+    ws.offer("none")
     assert ws.plan()["cuda"]["sass"] == ["80"]
     nvml(ws.folder / "lib", 89)
     assert ws.plan()["cuda"]["sass"] == ["89"]

@@ -86,7 +86,7 @@ def test_a_toolkit_alone_is_offered_for_its_oldest_allowed_architecture(ws, mach
     ws.write({"bzconf.yaml": "requires: {cuda-archs: '>=8.0'}"})
     plan = machine(GCC, [cuda_13])
     assert plan.to_json()["cuda"] is None and "cuda" in plan.configs
-    assert str(plan.selection.choices["cuda"].targets[0].archs) == "8.0"
+    assert str(plan.selection.choices["cuda"].outcome.targets[0].archs) == "8.0"
     assert "no clang" in plan.left_out["cuda_clang"] and "no clang" in plan.left_out["clang"]
     with pytest.raises(Impossible, match=r"requires compute capability >=8\.0, not 7\.5"):
         machine(cuda_archs="7.5")
@@ -166,7 +166,7 @@ def test_the_drivers_words_are_given_where_gpus_are_missed(ws, machine, cuda_13)
 def test_the_active_conda_environments_toolkit_is_preferred_or_its_loss_is_noted(
     ws, cuda_12_4, cuda_13
 ):
-    ws.without_clang()
+    ws.offer("none")
     ws.env |= {"CONDA_PREFIX": str(cuda_12_4), "CUDA_ROOT": str(cuda_13), "BZCONF_CC": "gcc-12"}
     assert ws.plan("--cuda-archs=8.0")["cuda"]["path"] == str(cuda_12_4)
     assert "not that of the active environment" in ws.bzconf("--cuda-archs=12.0").stderr

@@ -39,7 +39,7 @@ def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
     bws.bzconf("--check", code=3)
     done = bws.bzconf("--json")
     plan = json.loads(done.stdout)
-    assert "warning" not in done.stderr
+    assert done.stderr.count("warning") == 1 and "rewrites the committed files" in done.stderr
     assert {name: bws.read(name) for name in kept} == kept
     assert set(plan.pop("configs")) >= set(before.pop("configs"))
     for key in ("linker", "version"):  # These are the machine's.

@@ -15,7 +15,7 @@ from devenv.workspace import CHECKOUT
 def project(cpu_ws):
     def write(text):
         cpu_ws.write({"bzconf.yaml": text})
-        cpu_ws.without_clang()
+        cpu_ws.offer("none")
         return cpu_ws
 
     cpu_ws.env["BZCONF_CC"] = "gcc"
@@ -204,14 +204,14 @@ def test_a_check_looks_in_a_prefix_in_a_dependency_and_in_the_toolkit(ws, cuda_1
             "  has_fp8: {header: cuda_fp8.h, when: cuda}\n"
         }
     )
-    ws.without_clang()
+    ws.offer("none")
     plan = ws.plan("--cuda-path", cuda_13, "--with", f"foo={prefix}", "--with", f"has_foo={prefix}")
     assert plan["checks"] == {"has_foo": True, "in_foo": True, "has_fp8": True}
 
 
 def test_cudnn_is_held_to_a_version(ws, cuda_12_9):
     ws.write({"bzconf.yaml": "dependencies: {cudnn: {version: '>=10', when: cuda}}"})
-    ws.without_clang()
+    ws.offer("none")
     ws.env |= {"CONDA_PREFIX": str(packages.conda("cuda-libraries")), "BZCONF_CC": "gcc"}
     assert "is not >=10" in ws.bzconf("--cuda-path", cuda_12_9, code=1).stderr
     assert not ws.plan("--no-cuda")["dependencies"]["cudnn"]["found"]
@@ -267,7 +267,7 @@ def test_a_frameworks_standard_and_abi_reach_all_code_and_it_is_imported_once(pr
 
 def test_the_toolkit_must_have_the_frameworks_major_version(ws, cuda_13, cuda_12_9):
     ws.write({"bzconf.yaml": "dependencies: [torch]"})
-    ws.without_clang()
+    ws.offer("none")
     old_torch(ws, "12.1")
     ws.env["PATH"] += f":{cuda_13}/bin"
     said = ws.bzconf("--cuda-path", cuda_13, code=1).stderr
@@ -314,7 +314,7 @@ def test_the_manuals_file_for_custom_operations_does_what_it_says(ws, cuda_12_9)
     )
     assert len(text.splitlines()) < 25
     ws.write({"bzconf.yaml": text.replace("tensorflow", "torch")})
-    ws.without_clang()
+    ws.offer("none")
     old_torch(ws, None)
     assert ws.plan()["cpu"]["target"] == "avx"
     rc = ws.read(".bzconf/bazelrc")
@@ -332,7 +332,7 @@ def test_the_manuals_file_for_custom_operations_does_what_it_says(ws, cuda_12_9)
 
 
 def test_an_absent_library_of_the_toolkit_names_its_package(ws, cuda_13, cuda_12_9):
-    ws.without_clang()
+    ws.offer("none")
     ws.bzconf("--cuda-path", cuda_13, "--cc=gcc")
     assert "install the wheel nvidia-cufft" in ws.bzconf("explain", "cufft").stdout
     ws.append("bzconf.yaml", "dependencies: {cublas: , curand: '<10'}")

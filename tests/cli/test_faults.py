@@ -31,18 +31,19 @@ sys.addaudithook(strike)
 sys.exit(main(sys.argv[3:]))
 """
 FILES = (".bzconf/bazelrc", ".bzconf/answers.yaml", "out.txt")
-PROJECT = {"bzconf.yaml": "templates: {t.j2: out.txt}", "t.j2": "{{ cpu.target }}"}
+PROJECT = {"bzconf.yaml": "uses: []\ntemplates: {t.j2: out.txt}", "t.j2": "{{ cpu.target }}"}
 
 
 def state(ws):
-    return [ws.read(name) for name in FILES]
+    (project_rc,) = ws.root.glob(".bzconf/project-*.bazelrc")
+    return [*(ws.read(name) for name in FILES), project_rc.read_text()]
 
 
 @pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
 def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
     ws = cpu_ws
     ws.write(PROJECT)
-    ws.without_clang()
+    ws.offer("none")
     ws.bzconf("--cpu=avx")
     new = state(ws)
     ws.bzconf("--cpu=baseline")
@@ -120,7 +121,9 @@ def test_compilers_that_hang_flood_or_babble_are_passed_over(cpu_ws):
     )
     cpu_ws.script("bazel", "printf 'bazel \\377'")
     assert cpu_ws.plan()["cc"]["path"] == "/usr/bin/gcc"
-    assert "gave no answer" in cpu_ws.read(".bzconf/config.log")
+    assert "gave no answer" in " ".join(cpu_ws.bzconf("detect").stdout.split())
+    cpu_ws.write({"bzconf.yaml": "requires: {gcc: '<12'}"})  # Now every gcc is asked.
+    assert cpu_ws.plan()["cc"]["path"] == "/usr/bin/gcc-11"
 
 
 @pytest.mark.parametrize("damage", [b"", b"\xff\x00junk", b'x\n{"a": 1}', b"[1]"])
@@ -212,7 +215,7 @@ def test_an_odd_value_gets_its_own_message(cpu_ws, flag, value, code, words):
     ("limit", "code", "words"), [("-f 1", 1, "could not be finished"), ("-v 20000", 0, "crashed")]
 )
 def test_a_proof_that_runs_short_is_no_verdict(cpu_ws, limit, code, words):
-    cpu_ws.without_clang()
+    cpu_ws.offer("asan")
     compiler = cpu_ws.script(
         "cc",
         f'[ -e {cpu_ws.folder}/short ] && case "$*" in *sanitize=address*) ulimit {limit};; esac\nexec /usr/bin/gcc "$@"',

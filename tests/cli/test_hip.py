@@ -13,7 +13,7 @@ from gpus import kfd
 def hip_ws(cpu_ws):
     """With Debian's ROCm on PATH."""
     (cpu_ws.bin / "hipcc").symlink_to("/usr/bin/hipcc")
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     cpu_ws.env["BZCONF_CC"] = "gcc"
     return cpu_ws
 
@@ -37,7 +37,7 @@ def test_the_gpus_that_are_found_turn_hip_on_here_and_in_a_snapshot(hip_ws):
 
 def test_a_gpu_that_is_built_into_the_cpu_costs_no_warning_without_rocm(cpu_ws):
     kfd(cpu_ws, 110003)
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     assert "warning" not in cpu_ws.bzconf().stderr
     assert "no ROCm was found" in cpu_ws.bzconf("--hip", code=1).stderr
     (cpu_ws.bin / "hipcc").symlink_to("/usr/bin/hipcc")
@@ -77,7 +77,7 @@ def test_amds_and_condas_layouts_are_found_and_proved(cpu_ws, variable, clang, b
     for name, target in parts.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).symlink_to(target)
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     assert cpu_ws.plan("--hip", **{variable: str(root)})["hip"]["path"] == str(root)
 
 

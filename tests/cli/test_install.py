@@ -67,8 +67,8 @@ def test_pip_installs_a_bzconf_that_works_outside_the_checkout(ws, clone):
     (wheel,) = ws.folder.glob("*.whl")
     sources = {
         str(p.relative_to(clone / "tools"))
-        for p in (clone / "tools/bzconf").rglob("*.*")
-        if p.suffix != ".pyc"
+        for p in (clone / "tools/bzconf").rglob("*")
+        if p.is_file() and p.suffix != ".pyc"
     }
     assert {
         name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name

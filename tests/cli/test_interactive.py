@@ -41,7 +41,7 @@ def test_a_wrong_answer_gets_its_reason_and_only_typed_answers_are_saved(ws, cud
             "bzconf.yaml": "options: {level: {type: int, when: logging}, logging: {}, hidden: {prompt: no}}"
         }
     )
-    ws.without_clang()
+    ws.offer("none")
     child = start(ws, "--cuda-path", cuda_13, "--cuda-compiler=nvcc")
     assert "Test GPU, compute capability 8.6" in answer(
         child, "Compiler [/usr/bin/gcc", "/bin/true"

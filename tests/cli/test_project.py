@@ -102,7 +102,7 @@ def test_each_kind_of_check_tells_yes_from_no(cpu_ws, cc):
 def test_checks_follow_the_compiler_config_and_a_required_one_must_hold(cpu_ws):
     cpu_ws.write({"bzconf.yaml": "checks: {safety: {flag: -Wthread-safety}}"})
     assert cpu_ws.plan("--cc=gcc")["checks"] == {"safety": False}
-    assert re.search("(?m)^build:clang .*_check_safety=true", cpu_ws.read(".bzconf/bazelrc"))
+    assert re.search("(?m)^build:clang .*_check_safety=true", cpu_ws.rc_text())
     cpu_ws.write(
         {"bzconf.yaml": "checks: {it: {header: absent.h, required: yes, help: Install it.}}"}
     )

@@ -18,7 +18,7 @@ options:
 """
         }
     )
-    ws.without_clang()
+    ws.offer("none")
     ws.env["CUDA_HOME"] = str(cuda_13)
     assert ws.plan("--tag={cc.path}", "--cuda-archs=8.0,9.0", NEED_CUDA="1")["cuda"]
     assert f"A={cuda_13}:80,90:linux:{{cc.path}}:{{other.name}}:{{cuda}}" in ws.read(
@@ -59,7 +59,7 @@ def test_a_default_goes_by_the_family_that_is_built_for(cpu_ws):
             "options: {lanes: {type: int, default: {x86_64: 8, other: 4}}, sdk: {required: true, when: cuda}}"
         }
     )
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     for flags, expected in (
         ([], ("x86_64", "avx", 8)),
         (["--machine", describe(cpu_ws, "a72")], ("aarch64", "baseline", 4)),

@@ -55,7 +55,7 @@ class Screen:
 @pytest.fixture
 def asking(cpu_ws):
     cpu_ws.write({"bzconf.yaml": PROJECT, "data/my set/a": ""})
-    cpu_ws.without_clang()
+    cpu_ws.offer("none")
     return cpu_ws
 
 

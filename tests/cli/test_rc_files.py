@@ -115,7 +115,7 @@ LINES = [
 @pytest.mark.parametrize("seed", range(6))
 def test_one_run_reaches_a_fixed_point(cpu_ws, seed):
     ws, dice = cpu_ws, random.Random(seed)
-    ws.without_clang()
+    ws.offer("opt", "avx", "asan")
     ending = dice.choice(["\n", "\r\n"])
     ws.write(
         {

@@ -17,7 +17,7 @@ def logged(cpu_ws):
     cpu_ws.env["BZCONF_CC"] = str(
         cpu_ws.script("mine", f'echo | tee -a {cpu_ws.home}/calls > /dev/null; exec gcc "$@"')
     )
-    cpu_ws.without_clang()
+    cpu_ws.offer("opt", "asan")
     return cpu_ws
 
 

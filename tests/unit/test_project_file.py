@@ -57,7 +57,7 @@ def load(ws, content):
 )
 def test_a_file_as_people_type_it_means_the_same_as_a_clean_one(ws, content):
     project = load(ws, content)
-    assert project == load(ws, CLEAN)
+    assert project._replace(digest="") == load(ws, CLEAN)._replace(digest="")
     assert not project.requirement("cuda").allows((12, 9))
     assert project.own_options[1].choices == ("on", "off", "no")
 

@@ -19,6 +19,7 @@ def set_up() -> None:
         system = pool.submit(packages.debian, packages.DEBIAN)
         for name in packages.CONDA:
             packages.conda(name)
+        packages.bazelisk()
         packages.cuda_wheels()
         packages.cuda_wheels_in_full()
         packages.numpy_wheel()

@@ -1,4 +1,4 @@
-"""Programs from conda-forge, PyPI and Debian."""
+"""Programs from conda-forge, PyPI, npm and Debian."""
 
 import asyncio
 import os
@@ -12,6 +12,7 @@ from devenv.cache import ROOT, once, run
 CONDA = {
     "binutils-2.34": ["binutils_impl_linux-64=2.34"],
     "buildifier": ["buildifier=8"],
+    "nodejs": ["nodejs=22"],
     "gcc-14": ["gxx_linux-64=14", "sysroot_linux-64=2.28"],
     "cuda-12.4": ["cuda-version=12.4", "cuda-nvcc", "libcurand-dev"],
     "cuda-12.9": ["cuda-version=12.9", "cuda-nvcc", "libcurand-dev"],
@@ -145,6 +146,17 @@ def numpy_wheel() -> Path:
         run(*pip, "--dest", folder, "numpy==2.2.6")
 
     return next(once("numpy", "2.2.6", download).glob("*.whl"))
+
+
+def bazelisk() -> Path:
+    """Bazelisk as its makers build it, which is how most people start Bazel."""
+    spec = "@bazel/bazelisk@1.28.1"
+
+    def install(folder: Path) -> None:
+        tools = conda("nodejs") / "bin"
+        run(tools / "node", tools / "npm", "install", "--ignore-scripts", "--prefix", folder, spec)
+
+    return once("bazelisk", spec, install) / "node_modules/@bazel/bazelisk/bazelisk-linux_amd64"
 
 
 def debian(names: list[str]) -> None:

@@ -10,7 +10,7 @@ import click
 from bzconf import features, upstream
 from bzconf.answers.option import Option
 from bzconf.base.triple import FAMILY_NAMES
-from bzconf.cli import app, params
+from bzconf.cli import app, init, params
 from bzconf.workspace.project import keys, model
 from devenv import dispatch_tables
 from devenv.workspace import BZCONF, CHECKOUT
@@ -135,6 +135,9 @@ def page() -> str:
     lines += [
         "These have variables too, such as `BZCONF_PROFILE` and `BZCONF_NO_INPUT`.",
         "",
+        "`init` also takes these:",
+        "",
+        *_flags(init.own_params()),
     ]
     for name, command in app.root.commands.items():
         if name in upstream.TITLES:

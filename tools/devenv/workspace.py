@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from devenv import packages
 from devenv.cache import ROOT
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -71,19 +73,31 @@ class Workspace:
     def read(self, name: str) -> str:
         return (self.root / name).read_text()
 
+    def rc_text(self) -> str:
+        """All of the rc lines that bzconf wrote for this machine."""
+        return "".join(path.read_text() for path in sorted(self.root.glob(".bzconf/*bazelrc")))
+
     def add_examples(self, *names: str) -> None:
         for name in names or ("simd", "cuda"):
             shutil.copytree(CHECKOUT / "examples" / name, self.root / "examples" / name)
 
-    def without_clang(self) -> None:
-        """Spare the proofs of clang's configs, where they are beside the point."""
-        project = self.root / "bzconf.yaml"
-        self.write(
-            {
-                project.name: "requires: {clang: 999}\n"
-                + (self.read(project.name) if project.exists() else "")
-            }
-        )
+    def offer(self, *configs: str) -> None:
+        """Spare the proofs of every other config, where they are beside the point."""
+        self.env["BZCONF_OFFER"] = ",".join(configs)
+
+    def install_bzconf(self) -> None:
+        """Put the command on PATH, where the hook looks for it."""
+        self.script("bzconf", f'exec {shlex.join(BZCONF)} "$@"')
+
+    def use_bazelisk(self) -> None:
+        """Make `bazel` Bazelisk, which starts this workspace's Bazel."""
+        (self.bin / "bazel").unlink()
+        (self.bin / "bazel").symlink_to(packages.bazelisk())
+        self.env["USE_BAZEL_VERSION"] = str(self._bazel)
+
+    def bare_bazel(self, *arguments: object, code: int | None = 0) -> Done:
+        """Run Bazel's own binary, which knows nothing of tools/bazel."""
+        return self.run(self._bazel, *arguments, code=code)
 
     def script(self, name: str, body: str) -> Path:
         """Put a shell script on PATH."""
@@ -126,7 +140,7 @@ class Workspace:
     def shut_down(self) -> None:
         if self._bazel and (self.folder / "output").exists():
             self.write({".bazelrc": "", "WORKSPACE": ""})
-            self.bazel("shutdown", code=None)
+            self.bare_bazel("shutdown", code=None)
 
 
 @contextlib.contextmanager

@@ -257,6 +257,6 @@ def _archs(draft: Draft, release: _Release, *, detect: bool, needed: bool) -> Ar
             )
     unknown = [arch for arch in archs.every if release.open_ended and arch >= plain[0]]
     architectures.check_supported(
-        archs, sorted({*release.archs, *unknown}), release.title, source_note
+        archs, sorted({*release.archs, *unknown}), release.title, draft.source_note(ARCHS.name)
     )
     return archs

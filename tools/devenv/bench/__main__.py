@@ -8,6 +8,7 @@ from devenv.bench import audit, costs, dependencies, dispatch, matrix, speed
 
 _PARTS = {
     "speed": speed.run,
+    "hook": speed.run_hook,
     "costs": costs.run,
     "scale": speed.run_scale,
     "dependencies": dependencies.run,

@@ -2,13 +2,14 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
-from devenv import packages
+from devenv import packages, projects
 from devenv.bazel import bazel
 from devenv.bench import table
 from devenv.bench.timing import (
-    GCC_ALONE,
+    ENTRY,
     bzconf,
     cmake,
     first_run,
@@ -20,7 +21,7 @@ from devenv.bench.timing import (
 )
 from devenv.workspace import Workspace, scratch
 
-_NOISE = 1.03
+_PLAIN, _CUDA = "uses: []\n", "uses: [cuda]\n"
 
 
 def _row(case: str, ours: float, name: str, baseline: float, target: float | None) -> bool:
@@ -34,34 +35,64 @@ def _row(case: str, ours: float, name: str, baseline: float, target: float | Non
 def _first_runs(workspace: Workspace, cuda: tuple[str, ...]) -> list[bool]:
     results = []
     meson = (Path(sys.executable).with_name("meson"), "setup", "out", "other")
-    for title, flags, (for_cmake, for_meson), target in (
-        ("CUDA", cuda, ("CXX CUDA", "'cpp', 'cuda'"), 0.8),
-        ("`--no-cuda`", ("--no-cuda",), ("CXX", "'cpp'"), 1.5),
+    for project, flags, (for_cmake, for_meson), targets in (
+        (_PLAIN, (), ("CXX", "'cpp'"), (2, 4, None)),
+        (_CUDA, cuda, ("CXX CUDA", "'cpp', 'cuda'"), (0.6, 1.2, 0.2)),
     ):
         workspace.write({"other/meson.build": f"project('p', {for_meson})\n"})
-        gcc_only, both, again, cmakes, mesons = medians(
-            first_run(workspace, *flags, project=GCC_ALONE),
+        alone, offering, again, unstated, cmakes, mesons = medians(
+            first_run(workspace, *flags, "--offer=none", project=project),
+            first_run(workspace, *flags, project=project),
+            bzconf(workspace, *flags, before=partial(new_checkout, workspace, project)),
             first_run(workspace, *flags),
-            bzconf(workspace, *flags, before=lambda: new_checkout(workspace)),
             cmake(workspace, f"project(p {for_cmake})"),
             timed(workspace, *meson, before=lambda: new_checkout(workspace)),
         )
+        title, state = f"`{project.strip()}`", "on" if flags else "optional"
         results += [
-            _row(f"first run, {title}", both, "CMake", cmakes, target),
-            _row("the same", both, "Meson", mesons, None),
-            _row("the same, with gcc alone", gcc_only, "CMake", cmakes, None),
-            _row(f"new checkout, {title}", again, "CMake", cmakes, 0.2 if flags == cuda else None),
+            _row(f"{title}, `--offer none`", alone, "CMake", cmakes, targets[0]),
+            _row("the same", alone, "Meson", mesons, None),
+            _row(f"{title}, every config", offering, "CMake", cmakes, targets[1]),
+            _row("the same, in a new checkout", again, "CMake", cmakes, targets[2]),
+            _row(f"nothing stated, CUDA {state}", unstated, "CMake", cmakes, None),
         ]
     return results
 
 
-def _without_rocm(workspace: Workspace) -> bool:
-    """The search for ROCm is in every run, and shows best where there is nothing to prove."""
-    searching, told = medians(
-        bzconf(workspace, "--no-cuda", before=lambda: new_checkout(workspace)),
-        bzconf(workspace, "--no-cuda", "--no-hip", before=lambda: new_checkout(workspace)),
+def _proof_by_bazel(workspace: Workspace) -> bool:
+    """A first run in a workspace that registers a toolchain, with no Bazel server running."""
+
+    def before() -> None:
+        workspace.bazel("clean", "--expunge")
+        new_machine(workspace, _PLAIN)
+        projects.register(workspace, "/usr/bin/gcc", by_flag=True)
+
+    ours, cmakes = medians(
+        bzconf(workspace, "--offer=none", before=before), cmake(workspace, "project(p CXX)")
     )
-    return _row("new checkout, with no ROCm to find", searching, "`--no-hip`", told, _NOISE)
+    return _row("`uses: []`, `--offer none`, proved by Bazel", ours, "CMake", cmakes, None)
+
+
+def run_hook() -> bool:
+    """A build that has nothing to do, through Bazelisk with the hook and without it."""
+    table.heading("No-op build", "With the hook (s)", "Without (s)", "Ratio", "Target", "Result")
+    results = []
+    with scratch(bazel(7)) as workspace:
+        workspace.use_bazelisk()
+        command = workspace.bin / "bzconf"
+        command.write_text(f"#!{sys.executable}\n{ENTRY}\n")
+        command.chmod(0o755)
+        workspace.write(projects.PROBE)
+        build = ("bazel", "build", "//:probe")
+        for title, project in (("`uses: []`", _PLAIN), ("nothing stated", "")):
+            new_checkout(workspace, project)
+            workspace.run(command, "init")
+            hooked, bare = medians(
+                timed(workspace, "env", *build),
+                timed(workspace, "env", "BAZELISK_SKIP_WRAPPER=true", *build),
+            )
+            results.append(_row(title, hooked, "Bazelisk", bare, 1.25))
+    return all(results)
 
 
 def _repeats(workspace: Workspace) -> list[bool]:
@@ -85,7 +116,7 @@ def run() -> bool:
     table.heading("Case", "bzconf (s)", "Baseline (s)", "Ratio", "Target", "Result")
     with scratch(bazel(7)) as workspace:
         workspace.env["PATH"] += f":{toolkit}/bin"
-        results = [*_first_runs(workspace, cuda), _without_rocm(workspace)]
+        results = [*_first_runs(workspace, cuda), _proof_by_bazel(workspace)]
         new_machine(workspace)
         first, repeat = (peak_megabytes(workspace, *cuda) for _ in range(2))
         results += _repeats(workspace)
@@ -99,14 +130,11 @@ def run() -> bool:
 def run_scale() -> bool:
     def project(options: int) -> str:
         checks = {f"have_{n}": {"compiles": f"int value = {n};"} for n in range(options // 2)}
-        return json.dumps(
-            {"options": {f"option_{n}": {} for n in range(options)}, "checks": checks}
-        )
+        switches: dict[str, object] = {f"option_{n}": {} for n in range(options)}
+        return json.dumps({"uses": [], "options": switches, "checks": checks})
 
     with scratch() as workspace:
-        small, large = medians(
-            *(first_run(workspace, "--no-cuda", project=project(n)) for n in (20, 200))
-        )
+        small, large = medians(*(first_run(workspace, project=project(n)) for n in (20, 200)))
     print(
         f"\n200 options and 100 checks: {large:.2f} s; 20 and 10: {small:.2f} s; "
         f"ratio {large / small:.1f} (target 10): {table.verdict(large <= 10 * small)}"

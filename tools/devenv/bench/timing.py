@@ -8,12 +8,9 @@ from collections.abc import Callable
 
 from devenv.workspace import Workspace
 
-# What the `bzconf` command does, but blind to the GPU toolkits that a case does not name.
-_ENTRY = "import sys; from devenv.isolated import isolate, main; isolate(); sys.exit(main())"
+ENTRY = "import sys; from bzconf.__main__ import main; sys.exit(main())"  # As pip installs it.
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 _LEAST_ROUNDS, _SECONDS = 7, 10
-
-GCC_ALONE = "requires: {clang: 999}\n"  # A project file that rules clang out.
 
 Step = Callable[[], float]
 
@@ -41,7 +38,7 @@ def new_machine(workspace: Workspace, project: str = "") -> None:
 
 
 def bzconf(workspace: Workspace, *arguments: str, before: Callable[[], None] | None = None) -> Step:
-    return timed(workspace, sys.executable, "-c", _ENTRY, *arguments, before=before)
+    return timed(workspace, sys.executable, "-c", ENTRY, *arguments, before=before)
 
 
 def first_run(workspace: Workspace, *arguments: str, project: str = "") -> Step:
@@ -67,5 +64,5 @@ def medians(*steps: Step) -> list[float]:
 
 def peak_megabytes(workspace: Workspace, *arguments: object) -> float:
     """Of bzconf itself, without the tools that it starts."""
-    status = workspace.run(sys.executable, "-c", _PEAK + _ENTRY, *arguments).stdout
+    status = workspace.run(sys.executable, "-c", _PEAK + ENTRY, *arguments).stdout
     return int(status.rpartition("VmHWM:")[2].split()[0]) / 1024

@@ -20,7 +20,8 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     allowed = [a for a in toolkit.archs if not a.suffix and floor.allows(divmod(a.number, 10))]
     allowed = [arch for arch in allowed if not rules or rules.knows(arch)]
     text = request.answers.text("cuda-archs")
-    source_note = request.answers.source_note("cuda-archs") or FROM_GPUS
+    stated_note = request.answers.source_note("cuda-archs")
+    source_note = stated_note or FROM_GPUS
     if text or any(gpus_of(machine).devices for machine in request.machines):
         asked = parse_archs(text or "native")
         archs = expand(asked, allowed, request.machines, f"CUDA {toolkit.version}")
@@ -36,7 +37,7 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
                 f"pass --cuda-archs with capabilities that are {floor}.",
                 option="cuda-archs",
             )
-    check_supported(archs, toolkit.archs, f"CUDA {toolkit.version}", source_note)
+    check_supported(archs, toolkit.archs, f"CUDA {toolkit.version}", stated_note)
     for arch in archs.every:
         if rules and not rules.knows(arch):
             raise Impossible(
@@ -86,18 +87,19 @@ def _nearest(gpu: CudaArch, known: list[CudaArch]) -> CudaArch:
 
 
 def check_supported(
-    archs: Archs, supported: Iterable[CudaArch], title: str, source_note: str
+    archs: Archs, supported: Iterable[CudaArch], title: str, stated_note: str
 ) -> None:
+    """`stated_note` says where `archs` were stated. It is empty for those of the GPUs found."""
     known = list(supported)
     if missing := [arch for arch in archs.every if arch not in known]:
         names = ", ".join(arch.dotted for arch in missing)
         rest = Archs.of(*([a for a in code if a in known] for code in (archs.sass, archs.ptx)))
         within = known and known[0] < missing[0] and missing[0].number <= known[-1].number
         fix = f"drop {names}" + (f" (--cuda-archs {rest})." if rest.every else ".")
-        if source_note == FROM_GPUS:
+        if not stated_note:
             fix = "use an older CUDA, or name the capabilities to build for with --cuda-archs."
         raise Impossible(
-            f"{title} cannot build for compute capability {names}{source_note}.",
+            f"{title} cannot build for compute capability {names}{stated_note or FROM_GPUS}.",
             fix,
             details=[
                 f"It supports {', '.join(a.dotted for a in known)}." if within else _span(known)

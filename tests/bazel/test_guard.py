@@ -1,0 +1,128 @@
+"""Bazel's bare binary never builds a configuration that no longer fits."""
+
+import re
+import shutil
+
+import pytest
+
+from devenv.projects import PROBE, build_probe
+from devenv.workspace import CHECKOUT
+from team import Team, Version
+
+RUN_BZCONF = re.compile(r"Fix: run bzconf")
+
+
+def report(ws):
+    return ws.bazel("run", "//:report").stdout
+
+
+def stops(ws, *arguments):
+    return RUN_BZCONF.search(ws.bazel(*(arguments or ("build", "//:report")), code=1).stderr)
+
+
+@pytest.mark.parametrize("flavour", ["6", "7"])
+def test_each_change_in_a_projects_life_stops_the_build_until_bzconf_has_run(
+    with_bazel, tmp_path, flavour
+):
+    ws = with_bazel(flavour)
+    team = Team(ws, tmp_path, Version(), hook=False)
+    assert report(ws).endswith("gcc 12")  # With nothing required, a clone builds as it is.
+    ws.bzconf()
+    assert report(ws) == "gcc 12, mman"
+
+    team.pull(Version(remark="Say what each step does."))
+    assert report(ws) == "gcc 12, mman"
+
+    team.pull(Version(logging=True, greet="required"))
+    assert stops(ws, "test", "//...") and stops(ws, "cquery", "//:report")
+    ws.bzconf()
+    assert report(ws) == "gcc 12, logging, mman, greet 1/1"
+    assert "FAILED" in ws.bazel("test", "//...", code=3).stdout
+
+    team.pull(Version(mman=False, greet="optional"))
+    said = ws.bazel("build", "//:report", code=1).stderr
+    assert RUN_BZCONF.search(said) and "no such target" not in said
+    ws.bzconf()
+    assert report(ws) == "gcc 12, greet 1/1"
+
+    team.install_library(2)
+    assert stops(ws)
+    ws.bzconf()
+    team.install_compiler("11")
+    assert stops(ws) and stops(ws, "build", "//:plain")
+    ws.bzconf()
+    assert report(ws) == "gcc 11, greet 2/2"
+
+    ws.write({"bzconf.yaml": Version(logging=True, mman=False, greet="optional").project_file()})
+    assert stops(ws)
+    team.git("checkout", "bzconf.yaml")
+    assert report(ws) == "gcc 11, greet 2/2"
+
+
+@pytest.mark.parametrize("flavour", ["6", "7"])
+def test_in_a_clone_what_needs_a_required_dependency_fails_and_the_rest_builds(
+    with_bazel, tmp_path, flavour
+):
+    ws = with_bazel(flavour)
+    Team(ws, tmp_path, Version(greet="required"), hook=False)
+    said = ws.bazel("test", "//...", code=1).stderr
+    assert "requires the dependency greet, and bzconf has not run" in said
+    ws.bazel("build", "//:plain")
+    ws.bazel("query", "//...")
+
+
+REQUIRING = """uses: []
+options: {sdk: {type: string, required: true}, fast: {default: true}}
+checks: {have_stdio: {header: stdio.h, required: true}}
+"""
+READS = 'genrule(name = "{0}", outs = ["{0}.txt"], cmd = select({{"//third_party/bzconf:{0}": "touch $@"}}))\n'
+
+
+@pytest.mark.parametrize("flavour", ["6", "7", "9"])
+def test_a_select_on_what_is_unanswered_or_outdated_stops(with_bazel, flavour):
+    ws = with_bazel(flavour)
+    ws.offer("none")
+    names = ("sdk", "fast", "have_stdio")
+    ws.write({"bzconf.yaml": REQUIRING, "BUILD": "".join(map(READS.format, names))})
+    ws.bzconf("generate")
+    ws.bazel("build", "//:fast")
+    assert stops(ws, "build", "//:sdk") and stops(ws, "build", "//:have_stdio")
+    ws.bazel("build", "//:sdk", "--//third_party/bzconf/flags:sdk=x")
+    ws.bzconf("--sdk=x")
+    ws.bazel("build", "//:all")
+
+    # A status command of the project's own leaves the package's half of the guard alone.
+    ws.append(".bazelrc", "build --workspace_status_command=/bin/true\n")
+    ws.bzconf("--proof=direct")  # This Bazel 9 builds no C++.
+    ws.write({"bzconf.yaml": REQUIRING.partition("checks")[0]})
+    ws.bzconf("generate")
+    assert stops(ws, "build", "//:fast")
+
+
+def test_code_that_tests_an_unanswered_macro_does_not_compile(bws):
+    target = (
+        'cc_library(name = "{0}", srcs = ["{0}.cc"], deps = ["//third_party/bzconf/cc:config_h"])\n'
+    )
+    bws.write(
+        {
+            "bzconf.yaml": REQUIRING,
+            "asks.cc": '#include "bzconf/config.h"\n#ifdef HAVE_STDIO\n#endif\n',
+            "other.cc": '#include "bzconf/config.h"\nstatic_assert(BZCONF_FAST, "");\n',
+            "BUILD": 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
+            + "".join(map(target.format, ("asks", "other"))),
+        }
+    )
+    bws.bzconf("generate")
+    assert stops(bws, "build", "//:asks")
+    bws.bazel("build", "//:other")
+
+
+@pytest.mark.parametrize("older", ["0.1/workspace", "0.4/configured-by-0.3"])
+def test_a_checkout_of_an_older_bzconf_that_pulls_this_package_is_told_to_run_it(bws, older):
+    shutil.copytree(CHECKOUT / "tests/data" / older, bws.root, dirs_exist_ok=True)
+    bws.write(PROBE)
+    bws.write({"bzconf.yaml": re.sub(".*have_.*\n", "", bws.read("bzconf.yaml"))})
+    bws.bzconf("generate")
+    assert stops(bws, "build", "//third_party/bzconf/cc:config_h")
+    bws.bzconf("--offer=none")
+    assert build_probe(bws, "//third_party/bzconf/cc:config_h").major == "11"

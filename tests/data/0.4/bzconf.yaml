@@ -1,0 +1,6 @@
+version: 1
+requires: {bzconf: ">=0.4"}
+uses: [cuda, dispatch]
+defaults: {offer: [asan]}
+checks:
+  have_crc: {compiles: "#include <immintrin.h>\nint main() { return _mm_crc32_u32(0, 1); }"}
