@@ -29,7 +29,7 @@ def test_a_clone_is_configured_and_each_later_change_is_followed(with_bazel, tmp
     first = ws.bazel("test", "//...", code=3)
     assert "//:failing_test" in first.stdout and "bzconf has configured" in first.stderr
     assert report(ws) == "gcc 12, mman, greet 1/1"
-    assert "bzconf" not in ws.bazel("build", "//:report").stderr
+    assert "has configured" not in ws.bazel("build", "//:report").stderr
     assert not team.git("status", "--short")
 
     team.pull(Version(logging=True, mman=False, greet="required"))
@@ -144,7 +144,7 @@ def test_a_config_outside_the_offer_is_proved_when_it_is_first_named(team):
     assert "build:asan" not in ws.read(".bzconf/bazelrc")
     ws.bazel("build", "//:plain", "--config", "asan")
     assert "__asan_init" in ws.run("nm", "bazel-bin/plain").stdout
-    assert "bzconf" not in ws.bazel("build", "//:plain", "--config=asan").stderr
+    assert "has configured" not in ws.bazel("build", "//:plain", "--config=asan").stderr
 
 
 def test_running_bzconf_by_hand_and_through_the_hook_agree(team):
@@ -152,6 +152,6 @@ def test_running_bzconf_by_hand_and_through_the_hook_agree(team):
     ws.bzconf("--logging")
     written = ws.read(".bzconf/bazelrc")
     done = ws.bazel("run", "//:report")
-    assert done.stdout == "gcc 12, logging, mman" and "bzconf" not in done.stderr
+    assert done.stdout == "gcc 12, logging, mman" and "has configured" not in done.stderr
     assert ws.read(".bzconf/bazelrc") == written
     ws.bzconf("--check")

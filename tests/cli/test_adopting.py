@@ -8,6 +8,7 @@ import bzconf
 
 pytestmark = pytest.mark.quick
 
+HOOK_FILES = {"tools/bazel", "tools/.gitattributes"}
 RC = "third_party/bzconf/bazelrc"
 
 
@@ -41,7 +42,7 @@ def test_init_in_an_adopted_workspace_adds_only_the_hook(plain):
     before = files(plain)
     plain.bzconf("init")
     changed = {name for name, content in files(plain).items() if before.get(name) != content}
-    assert {name for name in changed if not name.startswith(".bzconf/")} == {"tools/bazel"}
+    assert {name for name in changed if not name.startswith(".bzconf/")} == HOOK_FILES
     assert "write `uses: [cuda]`" in plain.bzconf("init", "--uses=cuda", code=2).stderr
 
 
@@ -80,3 +81,11 @@ def test_git_takes_the_package_for_generated(plain):
     plain.run("git", "init")
     said = plain.run("git", "check-attr", "linguist-generated", "third_party/bzconf/cc/BUILD")
     assert said.stdout.endswith(": set\n")
+
+
+def test_a_checkout_with_windows_line_ends_keeps_its_hook_and_its_package(plain):
+    plain.bzconf("init", "--uses=none")
+    plain.run("sh", "-c", "git init && git add --all && rm -r third_party tools/bazel bzconf.yaml")
+    plain.run("git", "-c", "core.autocrlf=true", "checkout", ".")
+    assert b"\r" in files(plain)[RC] and b"\r" not in files(plain)["tools/bazel"]
+    plain.bzconf("--check")

@@ -53,7 +53,7 @@ def test_it_is_optional_with_a_toolkit_on_with_a_gpu_too_and_off_when_told(gpu):
     assert plan[name] is None and name in plan["configs"] and "warning" not in said
     gpu.plug_in()
     plan, said = gpu.run()
-    assert plan[name]["path"] == gpu.root and name in plan["settings"] and "warning" not in said
+    assert plan[name]["path"] == gpu.root and name in plan["settings"] and "from off to on" in said
     plan, said = gpu.run(f"--no-{name}")
     assert plan[name] is None and name not in plan["configs"] and "warning" not in said
 

@@ -28,8 +28,10 @@ def files(
     if not {path.name for path in folder.glob("*")} - _NOT_SOURCES:
         names = {"BUILD": "BUILD", "hello.cc": "hello.cc", ".gitignore": "gitignore"}
         added |= {name: File.of(_text(source)) for name, source in names.items()}
-    if with_hook and not (folder / HOOK).parent.is_file():
+    if with_hook and not (folder / HOOK).parent.is_file() and not os.path.lexists(folder / HOOK):
         added[HOOK] = File.of(_text("hook"), 0o755)
+        # A script that git has checked out with CRLF cannot start.
+        added["tools/.gitattributes"] = File.of("/bazel text eol=lf\n")
     if is_new and bazel and bazel.major < 7:
         added["WORKSPACE"] = File()
     added = {name: file for name, file in added.items() if not os.path.lexists(folder / name)}

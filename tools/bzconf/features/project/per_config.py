@@ -123,7 +123,10 @@ def _differing(
     }
     combined = []
     for check in wanted:
-        axes = dict.fromkeys(case.configs[0].axis for case in found if case.check == check)
+        changing = [case.configs[0] for case in found if case.check == check]
+        # A text that asks about two axes may change its answer only under both together.
+        changing += [c for c in configs if re.search(c.seen_by, check.snippet or "")]
+        axes = dict.fromkeys(config.axis for config in changing)
         by_axis = [[config for config in configs if config.axis == axis] for axis in axes]
         for count in range(2, len(by_axis) + 1):
             for chosen in itertools.combinations(by_axis, count):
