@@ -24,6 +24,7 @@ _CLICKS_VARIABLES = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
+    sys.setswitchinterval(0.0005)  # A thread whose tool has ended must not wait for an import.
     output.prepare()
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.

@@ -72,8 +72,12 @@ class FlagsInForce:
     def named(self, *names: str) -> list[Flag]:
         return [flag for flag in self.applied if flag.name in names]
 
+    @functools.cached_property
+    def _last_by_key(self) -> dict[str, Flag]:
+        return {flag.key: flag for flag in self.applied}
+
     def last(self, key: str) -> Flag | None:
-        return effective.last(self.applied, key)
+        return self._last_by_key.get(key)
 
     def is_on(self, name: str) -> bool | None:
         return effective.is_on(self.applied, name)
