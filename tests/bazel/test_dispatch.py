@@ -1,6 +1,7 @@
 """cpu_dispatch_library. The program in data/dispatch checks itself, and prints its variant."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -235,6 +236,74 @@ cc_binary(name = "main.so", srcs = ["main.c"], deps = [":one", ":other"], teston
     ]
 
 
+EVERY_KIND_OF_SOURCE = {
+    "BUILD": LOADS
+    + """
+load(":folder.bzl", "folder")
+folder(name = "tree.cc", file = "in_tree.cc", text = "int InTree() { return 1; }")
+folder(name = "headers.h", file = "in_tree.h", text = "int InTree();")
+genrule(name = "made", outs = ["made.cc", "made.txt"], cmd = "echo 'int Made() { return 2; }' | tee $(OUTS)")
+filegroup(name = "listed", srcs = ["listed.c"])
+SRCS = ["entry.cc", "a/same.cc", "b/same.cc", "code.S", "private.h", "built.o", "libarchive.a",
+        "libshared.so.1", "libwhole.lo", ":listed", ":made", ":tree.cc"]
+HDRS = ["entry.h", "included.cc", ":headers.h"]
+cc_library(name = "usual", srcs = SRCS, hdrs = HDRS)
+cpu_dispatch_library(name = "dispatched", srcs = SRCS, hdrs = HDRS, functions = ["entry"], levels = ["avx2"])
+[cc_binary(name = "with_" + name, srcs = ["main.cc"], deps = [name]) for name in ["usual", "dispatched"]]
+""",
+    "folder.bzl": """
+def _impl(ctx):
+    out = ctx.actions.declare_directory(ctx.label.name)
+    command = "echo '%s' > %s/%s" % (ctx.attr.text, out.path, ctx.attr.file)
+    ctx.actions.run_shell(outputs = [out], command = command)
+    return [DefaultInfo(files = depset([out]))]
+folder = rule(_impl, attrs = {"file": attr.string(), "text": attr.string()})
+""",
+    "a/same.cc": "int A() { return 4; }",
+    "b/same.cc": "int B() { return 8; }",
+    "code.S": ".globl assembled\nassembled: mov $16, %eax\nret\n"
+    '.section .note.GNU-stack, "", @progbits\n',
+    "listed.c": "int listed(void) { return 32; }",
+    "included.cc": "inline int Included() { return 64; }",
+    "private.h": 'extern "C" int assembled(), listed(), built(), archive(), shared();\n'
+    "int A(), B(), Made();",
+    "entry.h": '#include "private.h"\n#include "headers.h/in_tree.h"\nextern "C" int entry();',
+    "entry.cc": '#include "entry.h"\n#include "included.cc"\nint entry() {\n'
+    "  return InTree() + Made() + A() + B() + assembled() + listed() + Included() + built();\n}",
+    "main.cc": '#include <cstdio>\n#include "entry.h"\n'
+    'int main() { std::printf("%d %d %d", entry(), archive(), shared()); }',
+    "built.c": "int built(void) { return 128; }",
+    "archive.c": "int archive(void) { return 5; }",
+    "shared.c": "int shared(void) { return 6; }",
+    "whole.c": '#include <stdio.h>\n__attribute__((constructor)) void f(void) { printf("whole "); }',
+}
+
+
+def test_srcs_and_hdrs_take_what_cc_library_takes_and_a_dwp_holds_the_variants(bws):
+    bws.write(EVERY_KIND_OF_SOURCE | {"bzconf.yaml": "uses: [dispatch]"})
+    bws.run("gcc", "-c", "-fPIC", "built.c", "archive.c", "whole.c")
+    bws.run("ar", "rcs", "libarchive.a", "archive.o")
+    bws.run("ar", "rcs", "libwhole.lo", "whole.o")
+    bws.run("gcc", "-shared", "-fPIC", "shared.c", "-o", "libshared.so.1")
+    bws.bzconf("--cpu=baseline", "--cc=gcc", "--linker=gold", "--offer=none")
+    bws.bazel("build", ":with_usual", ":with_dispatched")
+    for program in ("bazel-bin/with_usual", "bazel-bin/with_dispatched"):
+        for cpu in ("Nehalem", "Haswell"):
+            assert bws.run("qemu-x86_64", "-cpu", cpu, program).stdout == "whole 255 5 6"
+
+    bws.add_examples("simd")
+    split = ("--fission=yes", "--copt=-g", "--copt=-gdwarf-4", "--strip=never")
+    bws.bazel("build", "//examples/simd:dot", "//examples/simd:dot.dwp", *split)
+
+    def units(path):
+        said = bws.run("readelf", "--debug-dump=info,no-follow-links", path).stdout
+        return set(re.findall(r"DW_AT_GNU_dwo_id *: (\w+)", said))
+
+    program = units("bazel-bin/examples/simd/dot")
+    assert len(program) == 5  # main, the dispatcher and three variants.
+    assert program <= units("bazel-bin/examples/simd/dot.dwp")
+
+
 ONE = 'extern "C" int f() { return 1; }\n'
 MISTAKES = {
     "level": (ONE, 'levels = ["avx3"]', '"avx3" is not a CPU level. Fix: use one of baseline,'),
@@ -255,7 +324,6 @@ MISTAKES = {
         "",
         "lists code in the section hooks",
     ),
-    "archive": (ONE, 'srcs = ["x.cc", "libx.a"]', "has a built library among its `srcs`"),
     "lto": (ONE, "", "was compiled for LTO"),
 }
 
@@ -266,7 +334,6 @@ def test_each_mistake_fails_with_its_cause_and_fix(bws):
         call = f"load(':x.bzl', 'x')\nx({change})"
         macro = f"{LOADS}def x(**change):\n    cpu_dispatch_library(**({usual} | change))\n"
         bws.write({f"{name}/BUILD": call, f"{name}/x.bzl": macro, f"{name}/x.cc": source})
-    bws.write({"archive/libx.a": "!<arch>\n"})
     bws.offer("none")
     bws.bzconf("--no-cuda", "--cpu=baseline")
     targets = [f"//{name}:x" for name in MISTAKES]

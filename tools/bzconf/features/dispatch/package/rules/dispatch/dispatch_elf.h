@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <deque>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -12,6 +13,12 @@
 
 // Ends the build with a cause and a fix.
 [[noreturn]] void Fail(const std::string& cause, const std::string& fix);
+
+// The same, but the build ends only once the tool has looked for more to refuse.
+void Refuse(const std::string& cause, const std::string& fix);
+
+// Tells the user something, and lets the build go on.
+void Note(const std::string& text);
 
 inline bool StartsWith(const std::string& text, const std::string& start) {
   return text.compare(0, start.size(), start) == 0;
@@ -36,7 +43,7 @@ struct Section {
   Elf64_Shdr header;
   std::string name;
   std::string bytes;
-  std::vector<size_t> references;  // The symbols that its relocations name.
+  std::vector<Elf64_Rela> relocations;
 
   bool Has(Elf64_Xword flag) const { return (header.sh_flags & flag) != 0; }
   bool IsCode() const { return Has(SHF_EXECINSTR); }
@@ -61,7 +68,7 @@ class Object {
  public:
   std::string path;
   std::vector<Section> sections;
-  std::vector<Symbol> symbols;
+  std::deque<Symbol> symbols;  // Adding one leaves pointers to the others valid.
 
   explicit Object(const std::string& input) : path(input), file_(ReadFile(input)) {
     if (StartsWith(file_, "BC\xc0\xde")) RefuseIntermediateCode();
@@ -71,7 +78,23 @@ class Object {
     header_ = At<Elf64_Ehdr>(file_, 0);
     ReadSections();
     ReadSymbols();
-    ReadReferences();
+    ReadRelocations();
+  }
+
+  bool IsX86() const { return header_.e_machine == EM_X86_64; }
+
+  const Symbol& SymbolOf(const Elf64_Rela& relocation) const { return symbols.at(ELF64_R_SYM(relocation.r_info)); }
+
+  // Names a place in a section, for the other objects of the same link.
+  void AddHiddenSymbol(const std::string& name, size_t section, size_t offset, size_t size) {
+    Symbol symbol = {};
+    symbol.name = name;
+    symbol.section = section;
+    symbol.entry.st_info = ELF64_ST_INFO(STB_GLOBAL, sections[section].IsCode() ? STT_FUNC : STT_OBJECT);
+    symbol.entry.st_value = offset;
+    symbol.entry.st_size = size;
+    symbol.Hide();
+    symbols.push_back(symbol);
   }
 
   // Also renames the section of its relocations, which GNU ld expects to match.
@@ -170,7 +193,7 @@ class Object {
     }
   }
 
-  void ReadReferences() {
+  void ReadRelocations() {
     const Elf64_Word kCompactRelocations = 0x40000014;
     relocations_of_.resize(sections.size());
     for (size_t i = 0; i < sections.size(); ++i) {
@@ -179,8 +202,7 @@ class Object {
       if (table.header.sh_type != SHT_RELA) continue;
       relocations_of_.at(table.header.sh_info) = i;
       for (size_t offset = 0; offset < table.bytes.size(); offset += sizeof(Elf64_Rela)) {
-        const Elf64_Rela relocation = At<Elf64_Rela>(table.bytes, offset);
-        sections[table.header.sh_info].references.push_back(ELF64_R_SYM(relocation.r_info));
+        sections[table.header.sh_info].relocations.push_back(At<Elf64_Rela>(table.bytes, offset));
       }
     }
   }

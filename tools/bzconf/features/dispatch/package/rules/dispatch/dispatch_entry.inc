@@ -13,10 +13,17 @@ struct bzconf_list {
   size_t count;
 };
 
+// An address in a shared variable, which must lead into the chosen variant. See dispatch_redirect.h.
+struct bzconf_redirect {
+  char* place;  // NULL ends an array of them.
+  const char *from, *to;
+};
+
 struct bzconf_variant {
   const char* level;
   const bzconf_function* functions;
   const struct bzconf_list *initialisers, *finalisers;
+  const struct bzconf_redirect* redirects;
 };
 
 struct bzconf_slot {
@@ -26,6 +33,7 @@ struct bzconf_slot {
 
 #define BZCONF_FUNCTION(name, symbol) extern void name(void) __asm__(symbol)
 #define BZCONF_LIST(name, symbol) extern const bzconf_initialiser name[] __asm__(symbol)
+#define BZCONF_ADDRESS(name, symbol) extern char name[] __asm__(symbol)
 
 // Best first. The last needs nothing.
 static const struct bzconf_variant* bzconf_variants(void);
@@ -48,6 +56,9 @@ static void bzconf_start(int argc, char** argv, char** envp) {
   pthread_mutex_lock(&bzconf_mutex);
   if (!__atomic_load_n(&bzconf_chosen, __ATOMIC_RELAXED)) {
     bzconf_starting = bzconf_best();
+    for (const struct bzconf_redirect* it = bzconf_starting->redirects; it->place; ++it) {
+      if (!memcmp(it->place, &it->from, sizeof it->from)) memcpy(it->place, &it->to, sizeof it->to);
+    }
     for (const struct bzconf_list* list = bzconf_starting->initialisers; list->first; ++list) {
       for (size_t i = 0; i < list->count; ++i) list->first[i](argc, argv, envp);
     }
