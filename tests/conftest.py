@@ -87,5 +87,10 @@ def cuda_13():
 
 
 @pytest.fixture(scope="session")
+def rocm_6():
+    return packages.rocm_6()
+
+
+@pytest.fixture(scope="session")
 def gcc_14():
     return packages.conda("gcc-14") / "bin/x86_64-conda-linux-gnu-gcc"

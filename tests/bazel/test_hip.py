@@ -1,4 +1,4 @@
-"""Real HIP builds with Debian's ROCm, checked with its own roc-obj-ls."""
+"""Real HIP builds with ROCm 5.2 and 6, checked with roc-obj-ls."""
 
 import pytest
 
@@ -13,17 +13,19 @@ cc_binary(name = "both", srcs = ["both.cc"], deps = [":green", "//third_party/bz
 """
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
-def test_the_example_holds_exactly_the_two_architectures(with_bazel, flavour):
+@pytest.mark.parametrize(("flavour", "family"), [("6", "gfx1030"), ("7", "gfx11-generic")])
+def test_the_example_holds_exactly_the_two_architectures(
+    with_bazel, rocm_6, gcc_14, flavour, family
+):
     ws = with_bazel(flavour)
     ws.add_examples("hip")
     ws.offer("nohip")
-    proof = "bazel" if flavour == "7" else "auto"
-    ws.bzconf(
-        "--no-cuda", "--hip-path=/usr", "--hip-archs=gfx1030, GFX90A:xnack+", "--proof", proof
-    )
+    flags = ["--hip-path=/usr"]
+    if flavour == "7":  # conda-forge's runtime needs a newer libstdc++ than the system's.
+        flags = ["--hip-path", rocm_6, "--cc", gcc_14, "--proof=bazel"]
+    ws.bzconf("--no-cuda", f"--hip-archs={family}, GFX90A:xnack+", *flags)
     assert ws.bazel("run", "//examples/hip:main").stdout.startswith(("No AMD GPU", "GPU: 1 4 9"))
-    assert hip_code(ws, "bazel-bin/examples/hip/main") == ["gfx1030", "gfx90a:xnack+"]
+    assert hip_code(ws, "bazel-bin/examples/hip/main") == [family, "gfx90a:xnack+"]
     assert (
         "incompatible" in ws.bazel("build", "--config=nohip", "//examples/hip:main", code=1).stderr
     )

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from bzconf.features.hip import arch, hardware, installs
+from bzconf.machine.host import Host
 from gpus import kfd
 
 
@@ -35,6 +37,77 @@ def test_the_gpus_that_are_found_turn_hip_on_here_and_in_a_snapshot(hip_ws):
     assert hip_ws.plan("--machine", "node.json")["hip"]["archs"] == ["gfx90a"]
 
 
+@pytest.mark.parametrize(
+    ("variables", "archs"),
+    [
+        ({}, ["gfx1031", "gfx90a"]),
+        ({"HSA_OVERRIDE_GFX_VERSION": "10.3.0"}, ["gfx1030", "gfx1030"]),
+        ({"HSA_OVERRIDE_GFX_VERSION_1": "10.3.0"}, ["gfx1030", "gfx90a"]),
+        (
+            {"HSA_OVERRIDE_GFX_VERSION": "10.3.0", "HSA_OVERRIDE_GFX_VERSION_2": "9.0.10"},
+            ["gfx1030", "gfx90a"],
+        ),
+        ({"CUDA_VISIBLE_DEVICES": "1"}, ["gfx90a"]),
+        ({"CUDA_VISIBLE_DEVICES": "1", "HIP_VISIBLE_DEVICES": "0"}, ["gfx1031"]),
+        ({"CUDA_VISIBLE_DEVICES": "0", "ROCR_VISIBLE_DEVICES": "1"}, ["gfx90a"]),
+    ],
+)
+def test_the_gpus_are_those_that_hips_runtime_would_see(ws, variables, archs):
+    kfd(ws, 100301, 90010)
+    found = hardware.detect(Host(variables, root=ws.system))
+    assert ([gpu.arch for gpu in found.devices], found.problem) == (archs, None)
+
+
+def test_an_overridden_gpu_is_built_for_as_what_it_claims_to_be(hip_ws):
+    kfd(hip_ws, 100301)
+    hip_ws.offer("none")
+    assert hip_ws.plan(HSA_OVERRIDE_GFX_VERSION_1="10.3.0")["hip"]["archs"] == ["gfx1030"]
+    said = hip_ws.bzconf("--hip-archs=gfx1031", HSA_OVERRIDE_GFX_VERSION="10.3.0").stderr
+    assert "a gfx1031 under HSA_OVERRIDE_GFX_VERSION (gfx1030) cannot run" in " ".join(said.split())
+    assert "write it like 10.3.0" in hip_ws.bzconf(HSA_OVERRIDE_GFX_VERSION="gfx1030").stderr
+
+
+@pytest.mark.parametrize(
+    ("built", "runs", "does_not_run"),
+    [
+        ("gfx9-generic", "gfx900 gfx906 gfx90c", "gfx908 gfx90a gfx942"),
+        ("gfx9-4-generic:xnack-", "gfx942 gfx950", "gfx90a"),
+        ("gfx11-generic", "gfx1100 gfx1154", "gfx1170 gfx1200"),
+        ("gfx11-7-generic", "gfx1170 gfx1172", "gfx1100"),
+        ("gfx12-generic", "gfx1200 gfx1201", "gfx1250"),
+        ("gfx12-5-generic", "gfx1250 gfx1251", "gfx1200"),
+        ("gfx13-generic", "gfx1310", "gfx1250"),
+        ("amdgcnspirv", "gfx90a gfx1201", ""),
+    ],
+)
+def test_portable_code_runs_on_its_whole_family(built, runs, does_not_run):
+    assert arch.parse(built.upper()) == [built]
+    gpus = f"{runs} {does_not_run}".split()
+    assert [gpu for gpu in gpus if arch.runs_on(built, gpu)] == runs.split()
+
+
+def test_installs_that_stand_side_by_side_are_listed(cpu_ws, rocm_6):
+    top = cpu_ws.system / "opt/rocm"
+    for name in ("core-7.9", "core-7.10"):
+        shutil.copytree(rocm_6, top / name, symlinks=True)
+    (top / "core-7").symlink_to("core-7.10")
+    found = installs.everything(Host(cpu_ws.env | {"PATH": str(cpu_ws.bin)}, root=cpu_ws.system))
+    assert sorted(rocm.root for rocm in found) == [f"{top}/core-7.10", f"{top}/core-7.9"]
+
+
+@pytest.mark.parametrize(
+    ("archs", "fix"),
+    [
+        ("amdgcnspirv", "has AMD's own llvm-spirv"),
+        ("amdgcnspirv,gfx90a", "name amdgcnspirv alone"),
+        ("gfx13-generic", "its compiler does not know it"),
+    ],
+)
+def test_what_rocm_6_lacks_is_named(hip_ws, rocm_6, archs, fix):
+    said = hip_ws.bzconf("--hip-path", rocm_6, "--hip-archs", archs, "--offer=none", code=1).stderr
+    assert fix in " ".join(said.split())
+
+
 def test_a_gpu_that_is_built_into_the_cpu_costs_no_warning_without_rocm(cpu_ws):
     kfd(cpu_ws, 110003)
     cpu_ws.offer("none")
@@ -50,6 +123,7 @@ def test_a_gpu_that_is_built_into_the_cpu_costs_no_warning_without_rocm(cpu_ws):
         (["--hip-archs=gfx1100"], 1, "its device libraries lack it"),
         (["--hip-archs=gfx90a,gfx942"], 1, "its compiler does not know it"),
         (["--hip-archs=gfx1030:xnack+"], 1, "only the features that it has"),
+        (["--hip-archs=amdgcnspirv"], 1, "its compiler does not know it"),
         (["--hip-archs=native"], 1, "none was"),
         (["--hip-archs=sm_80"], 2, "write it like gfx90a"),
         (["--hip-archs=gfx90a", "--no-hip"], 2, "contradicts"),

@@ -25,6 +25,7 @@ def set_up() -> None:
         packages.numpy_wheel()
         packages.python_with_jax()
         system.result()
+    packages.rocm_6()
     for major in VERSIONS:
         bazel(major)
 

@@ -22,6 +22,7 @@ CONDA = {
         *("libcusolver-dev", "libcusparse-dev", "libnvjitlink-dev"),
     ],
     "cuobjdump": ["cuda-version=13.0", "cuda-cuobjdump"],
+    "rocm-6.3": ["hip-runtime-amd=6.3", "rocm-device-libs=6.4"],
     "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
 }
 CUDA_WHEELS = [
@@ -174,10 +175,32 @@ def debian(names: list[str]) -> None:
         run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
-def unpacked(name: str, names: list[str], suite: str | None = None) -> Path:
+def rocm_6() -> Path:
+    """ROCm 6 in AMD's layout. No one source has a whole one that starts on this system's libc.
+
+    The runtime and the device libraries are conda-forge's, the headers are from Debian's unstable
+    suite, and the compiler is clang 19, on which ROCm 6.4's own is based.
+    """
+    headers = unpacked("hip-headers", ["libamdhip64-dev"], suite="sid", alone=True)
+    parts = {
+        "include": headers / "usr/include",
+        "lib": conda("rocm-6.3") / "lib",
+        "llvm": Path("/usr/lib/llvm-19"),
+    }
+
+    def arrange(root: Path) -> None:
+        root.mkdir()
+        for name, target in parts.items():
+            (root / name).symlink_to(target)
+
+    return once("rocm-6", parts, arrange)
+
+
+def unpacked(name: str, names: list[str], suite: str | None = None, *, alone: bool = False) -> Path:
     """Debian packages unpacked into a folder, without installing them or being root.
 
-    Those of another `suite` come with all that they depend on, down to its own libc.
+    Those of another `suite` come with all that they depend on, down to its own libc, unless
+    they are wanted `alone`.
     """
 
     def unpack(folder: Path) -> None:
@@ -200,7 +223,9 @@ def unpacked(name: str, names: list[str], suite: str | None = None) -> Path:
             options |= {"Dir::State::Status": state / "status"}
         apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in options.items())]
         run(*apt, "update")
-        verb = ["install", "--download-only", "--no-install-recommends"] if suite else ["download"]
+        verb = ["download"]
+        if suite and not alone:
+            verb = ["install", "--download-only", "--no-install-recommends"]
         run(*apt, *verb, *names, cwd=archives)
         for archive in archives.glob("*.deb"):
             run("dpkg", "--extract", archive, folder)

@@ -9,7 +9,6 @@ SECTION = ".hip_fatbin"
 _PLAIN, _COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
 _ALIGNMENT = 4096
 _ENTRY = struct.Struct("<QQQ")  # The offset and the size of its code, and the length of its name.
-_PORTABLE = "amdgcnspirv"  # The runtime compiles this for whichever GPU it finds.
 
 
 class HipCode(NamedTuple):
@@ -27,7 +26,7 @@ class HipCode(NamedTuple):
         return HipCode(frozenset(archs), has_compressed)
 
     def runs_on(self, gpu: str) -> bool:
-        return _PORTABLE in self.archs or any(arch.runs_on(own, gpu) for own in self.archs)
+        return any(arch.runs_on(own, gpu) for own in self.archs)
 
 
 def _entries(data: bytes, start: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bzconf.base.paths import LAST_RUN
 from bzconf.state.cache import digest
+from bzconf.state.stamp import matching
 
 
 class LastRun(NamedTuple):
@@ -21,10 +22,10 @@ class LastRun(NamedTuple):
 
         An option's variable still counts if it has changed: then somebody means it.
         """
-        found = dict(self.ambient)
+        found, ignored = dict(self.ambient), matching(env, ambient)
         for name, value in env.items():
             is_as_seen = name in self.seen and self.seen[name] == digest(value)
-            if name not in ambient and not is_as_seen:
+            if name not in ignored and not is_as_seen:
                 found[name] = value
         return found
 

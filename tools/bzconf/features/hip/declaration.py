@@ -53,5 +53,10 @@ DECLARATION = Declaration(
     ),
     is_optional=True,
     plan_names=("hip.path", "hip.version", "hip.archs"),
-    ambient_variables=("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
+    ambient_variables=(
+        "CUDA_VISIBLE_DEVICES",
+        "HIP_VISIBLE_DEVICES",
+        "ROCR_VISIBLE_DEVICES",
+        "HSA_OVERRIDE_GFX_VERSION*",
+    ),
 )

@@ -67,7 +67,7 @@ class Hip(Language):
             for r in found
         ]
         rows = [
-            Row("ROCm", [f"{rocm}, for {rocm.archs[0]} to {rocm.archs[-1]}" for rocm in found]),
+            Row("ROCm", [f"{r}, for {r.gpu_archs[0]} to {r.gpu_archs[-1]}" for r in found]),
             Row("AMD GPUs", [*map(str, gpus.devices), *filter(None, [gpus.problem])]),
         ]
         broken = [item for item in everything if isinstance(item, Unusable)]
@@ -79,7 +79,7 @@ def _wanted_archs(rocm: Rocm, request: Request) -> list[str]:
     if not (stated := request.answers.text("hip-archs")):
         # The GPU that is built into a CPU must not rule out the card beside it.
         wanted = [name for name in present if name in rocm.archs] or present
-        return wanted or [_WITH_NO_GPU if _WITH_NO_GPU in rocm.archs else rocm.archs[-1]]
+        return wanted or [_WITH_NO_GPU if _WITH_NO_GPU in rocm.archs else rocm.gpu_archs[-1]]
     asked = arch.parse(stated)
     if "native" in asked and not present:
         raise Impossible(

@@ -10,6 +10,7 @@ from bzconf.machine.host import Host
 from bzconf.machine.machine import Machine
 
 _NODES = "sys/class/kfd/kfd/topology/nodes"
+_OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
 class Gpu(NamedTuple):
@@ -54,23 +55,45 @@ def detect(host: Host) -> Gpus:
     for path in sorted(nodes, key=lambda path: (len(path.parent.name), path)):
         said = {k: int(v) for k, v in re.findall(r"(?m)^(\w+) (\d+)$", read_system_file(path))}
         if version := said.get("gfx_target_version"):
-            arch = f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
             card = f"sys/class/drm/renderD{said.get('drm_render_minor')}/device/product_name"
             name = read_system_file(host.root / card).strip() or "AMD GPU"
-            devices.append((f"GPU-{said.get('unique_id', 0):016x}", Gpu(name, arch)))
+            gpu = Gpu(name, _arch(version // 10000, version // 100 % 100, version % 100))
+            try:
+                gpu = _overridden(gpu, path.parent.name, host.env)
+            except ValueError as error:
+                problem = str(error)
+            devices.append((f"GPU-{said.get('unique_id', 0):016x}", gpu))
         elif said.get("simd_count"):
             problem = "the kernel is too old to name an AMD GPU's architecture; pass --hip-archs"
-    for variable in (
-        "ROCR_VISIBLE_DEVICES",
-        "HIP_VISIBLE_DEVICES",
-    ):  # The second counts the first's.
-        devices = _visible(devices, host.env.get(variable))
+    # HIP's list counts the devices that ROCR's leaves. HIP takes CUDA's list if it has none.
+    env = host.env
+    devices = _visible(devices, env.get("ROCR_VISIBLE_DEVICES"))
+    devices = _visible(devices, env.get("HIP_VISIBLE_DEVICES", env.get("CUDA_VISIBLE_DEVICES")))
     door = host.root / "dev/kfd"
     if devices and os.path.exists(door) and not os.access(door, os.R_OK | os.W_OK):
         problem = (
             "you may not open /dev/kfd, so no program can use the AMD GPU; join the group render"
         )
     return Gpus(tuple(gpu for _, gpu in devices), problem)
+
+
+def _arch(major: int, minor: int, stepping: int) -> str:
+    return f"gfx{major}{minor:x}{stepping:x}"
+
+
+def _overridden(gpu: Gpu, node: str, env: Mapping[str, str]) -> Gpu:
+    """The GPU as ROCm's runtime sees it, which then loads code for that architecture alone."""
+    variable = f"{_OVERRIDE}_{node}" if f"{_OVERRIDE}_{node}" in env else _OVERRIDE
+    if variable not in env:
+        return gpu
+    numbers = re.fullmatch(r"\s*([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{1,2})", env[variable])
+    if not numbers:
+        raise ValueError(
+            f"{variable}={env[variable][:40]!r} keeps ROCm's runtime from starting; "
+            "write it like 10.3.0, or unset it"
+        )
+    arch = _arch(*map(int, numbers.groups()))
+    return gpu if arch == gpu.arch else Gpu(f"{gpu.name}, a {gpu.arch} under {variable}", arch)
 
 
 def _visible(devices: Sequence[tuple[str, Gpu]], wanted: str | None) -> list[tuple[str, Gpu]]:

@@ -32,6 +32,10 @@ class Rocm(NamedTuple):
     compiler_archs: tuple[str, ...]
     archs: tuple[str, ...]  # Those that the device libraries have too.
 
+    @property
+    def gpu_archs(self) -> list[str]:
+        return list(filter(arch.is_of_one_gpu, self.archs))
+
     def __str__(self) -> str:
         return f"HIP {Version(self.version[:2])} ({self.root})"
 
@@ -41,7 +45,7 @@ def roots(host: Host) -> list[Path]:
     found = [Path(value) for name in ("ROCM_PATH", "HIP_PATH") if (value := host.variable(name))]
     if hipcc := host.which("hipcc"):
         found.append(Path(hipcc).resolve().parents[1])
-    others = [*host.conda_prefixes(), *host.glob("opt/rocm*")]
+    others = [*host.conda_prefixes(), *host.glob("opt/rocm*"), *host.glob("opt/rocm/core-*")]
     found += [root for root in others if host.glob("lib*/libamdhip64.so", root)]
     return list(dict.fromkeys(root.resolve() for root in found))
 
@@ -78,8 +82,11 @@ def at(host: Host, stated: str) -> Rocm | Unusable:
     known = arch.in_order(re.findall(r"(?m)^\s*(gfx[\w-]+)$", said.stdout + said.stderr))
     files = {path.name for path in host.glob("oclc_isa_version_*.bc", bitcode.parent)}
     usable = [name for name in known if f"oclc_isa_version_{name[3:]}.bc" in files]
-    if not usable:
+    if not any(map(arch.is_of_one_gpu, usable)):
         return Unusable(str(root), f"has {clang}, which builds for no AMD GPU", "reinstall ROCm.")
+    if clang.version.major >= 19:  # SPIR-V is not a processor, and needs no device library.
+        known.append(arch.SPIRV)
+        usable.append(arch.SPIRV)
     return Rocm(
         str(root), version, clang, str(runtime), str(bitcode.parent), tuple(known), tuple(usable)
     )

@@ -49,6 +49,8 @@ class HipTarget(Target):
             *where,
             f"--hip-device-lib-path={rocm.bitcode}",
             *(f"--offload-arch={name}" for name in self.archs),
+            # A generic architecture needs this format, which only newer compilers default to.
+            *(["-mcode-object-version=6"] if any(map(arch.is_generic, self.archs)) else []),
             *guest_clang.flags(host, rocm.clang),
             f"-DBZCONF_HIP_{rocm.clang.digest}",  # It makes a replaced compiler cause a rebuild.
         ]
@@ -85,6 +87,11 @@ class HipTarget(Target):
         return from_flags.with_digest(selection.request.host, found, files)
 
     def advice(self, command: Command, verdict: Verdict) -> Advice | None:
+        if arch.SPIRV in self.archs and "only one offload target" in verdict.output:
+            return Advice(f"name {arch.SPIRV} alone, or install a newer ROCm.", "hip-archs")
+        if arch.SPIRV in self.archs and "amdgcn-link" in verdict.output:
+            fix = "use a ROCm that has AMD's own llvm-spirv, or name the GPUs' architectures."
+            return Advice(fix, "hip-archs")
         if "target ID" in verdict.message or "offload arch" in verdict.message:
             fix = "name each processor once, with only the features that it has."
             return Advice(fix, "hip-archs")
