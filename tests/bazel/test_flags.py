@@ -51,6 +51,18 @@ def test_the_linker_and_the_archiver_need_no_path_at_build_time(probe_ws):
     assert "LLD" in ws.run("readelf", "-p", ".comment", "bazel-bin/probe").stdout
 
 
+def test_the_linker_is_one_that_links_every_offered_config(probe_ws):
+    ws = probe_ws
+    ws.write({"bzconf.yaml": "uses: []", ".bazelrc": "build --fission=dbg\n"})
+    assert ws.plan("--cc=gcc", "--offer=none")["cc"]["linker"] == "bfd"
+    plan = ws.plan("--offer=dbg")
+    assert (plan["cc"]["linker"], plan["configs"]) == ("gold", ["dbg"])
+    assert "passed over bfd: it cannot link --config=dbg" in ws.bzconf("explain", "linker").stdout
+    assert build_probe(ws, "--config=dbg")
+    assert ".gdb_index" in ws.run("readelf", "-S", "bazel-bin/probe").stdout
+    assert ws.plan("--linker=bfd")["configs"] == []
+
+
 def test_a_machine_with_no_ar_is_refused(cpu_ws):
     cpu_ws.script("gcc", 'exec /usr/bin/gcc "$@"')
     for tool in ("as", "ld", "ld.bfd"):
@@ -93,18 +105,36 @@ def test_the_linker_that_bazel_puts_ahead_of_a_compilers_own_is_the_one_judged(p
     ws = probe_ws
     ws.offer("none")
     # With no gold, Bazel adds -B/usr/bin, whose ld.bfd may not do for this compiler's sysroot.
-    gcc = ws.script("own/gcc", f'case "$*" in *=gold*|*=lld*) exit 1;; esac; exec {gcc_14} "$@"')
-    done = ws.bzconf("--cc", gcc, code=None)
-    assert (done.returncode == 0) == bool(build_probe(ws, f"--repo_env=CC={gcc}")), done.stderr
+    no_gold = f'case "$*" in *=gold*|*=lld*) exit 1;; esac; exec {gcc_14} "$@"'
+    ws.bzconf("--cc", ws.script("own/gcc", no_gold))
+    assert build_probe(ws).major == "14"
+
+    ws.reset()
+    ws.write(PROBE)
+    ws.offer("none")
+    for name in ("ld", "ld.bfd"):
+        ws.script(name, "echo 'error: this is the linker on PATH' >&2; exit 1")
+    gcc = ws.script("other/gcc", no_gold)
+    assert "the linker on PATH" in ws.bzconf("--no-cuda", "--cc", gcc, code=1).stderr
+    assert (
+        "the linker on PATH" in ws.bazel("build", ":probe", f"--repo_env=CC={gcc}", code=1).stderr
+    )
 
 
 def test_a_script_that_calls_ccache_is_judged_in_the_sandbox(probe_ws):
     ws = probe_ws
     ws.offer("none")
     wrapper = ws.script("site-cc", 'exec ccache /usr/bin/gcc "$@"')
-    done = ws.bzconf("--cc", wrapper, code=None)
-    assert (done.returncode == 0) == bool(build_probe(ws, f"--repo_env=CC={wrapper}"))
-    assert "Proof     built by Bazel" in done.stdout or "sandbox" in done.stderr
+    ours = ws.bzconf("--cc", wrapper, code=None)
+    bazels = ws.bazel("build", "//:probe", f"--repo_env=CC={wrapper}", code=None)
+    # Where the kernel gives Bazel no namespaces, its sandbox lets ccache write.
+    assert ours.returncode == bazels.returncode
+    for done in (ours, bazels):
+        assert done.returncode == 0 or "Read-only file system" in " ".join(done.stderr.split())
+
+    ws.write({".bazelrc": "build --action_env=CCACHE_DISABLE=1 --host_action_env=CCACHE_DISABLE=1"})
+    assert "Proof     built by Bazel" in ws.bzconf("--cc", wrapper).stdout
+    assert build_probe(ws).family == "gcc"
 
 
 def test_a_wrapper_gets_the_variable_that_the_rc_file_passes(probe_ws):

@@ -48,6 +48,13 @@ def start(default: Selection) -> None:
     default.start(list(programs(default).values()))
 
 
+def unlinked(default: Selection) -> dict[str, str]:
+    """The offered configs that fail at their link, each with what the linker said."""
+    wanted = {name: program for name, program in programs(default).items() if program.link}
+    verdicts = zip(wanted, default.prove_all(list(wanted.values())), strict=True)
+    return {name: verdict.message for name, verdict in verdicts if verdict.stage == "link"}
+
+
 def prove(default: Selection, trial: Trial) -> Selection:
     """`default` with the other compiler, and with the reason for each config that failed."""
     wanted, failed, warnings = programs(default), {}, list(default.warnings)

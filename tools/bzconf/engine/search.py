@@ -28,7 +28,7 @@ def solve(request: Request, features: Features, added_configs: Collection[str] =
         if change := _smallest_change(refusal, request, features):
             refusal.fix = f"{change}, or {refusal.fix}"
         raise
-    plan = Plan(configs.prove(default, trial), tuple(trial.rejections))
+    plan = Plan(_prove_configs(default, trial), tuple(trial.rejections))
     return replace(plan, rc_warnings=tuple(rc_check.check(plan)))
 
 
@@ -105,6 +105,34 @@ def _prove_choices(selection: Selection, trial: Trial) -> Selection:
         if selection.flags.given_to_tools() != before:  # An option that waited for a check.
             return _prove_choices(_prove_toolchain(selection), trial)
     return selection
+
+
+def _prove_configs(default: Selection, trial: Trial) -> Selection:
+    """A later linker takes over if it links each config that the default's does, and more."""
+    proved = configs.prove(default, trial)
+    if not proved.failed_configs.keys() & configs.programs(default).keys():
+        return proved
+    best, unlinked = default, configs.unlinked(default)
+    for linker in toolchain_proof.later_linkers(default):
+        if not unlinked:
+            break
+        found = default.toolchain.binutils.linkers
+        earlier = frozenset(one.name for one in found[: found.index(linker)])
+        candidate = toolchain_proof.with_linker(default, linker).changed(last_linkers=earlier)
+        left = configs.unlinked(candidate)
+        if not left.keys() < unlinked.keys():
+            continue
+        try:
+            candidate = _prove_choices(_prove_toolchain(candidate), trial)
+        except Impossible as refusal:
+            trial.reject("linker", linker.name, refusal)
+            continue
+        if best.toolchain.linker and candidate.toolchain.linker == linker:
+            name = min(unlinked.keys() - left.keys())
+            why = f"it cannot link --config={name}: {unlinked[name]}"
+            trial.reject("linker", best.toolchain.linker.name, why)
+            best, unlinked = candidate, left
+    return proved if best is default else configs.prove(best, trial)
 
 
 def _smallest_change(refusal: Impossible, request: Request, features: Features) -> str | None:

@@ -68,6 +68,7 @@ class Selection:
     alternative: "Selection | None" = None  # With the one of those that is offered as a config.
     default: "Selection | None" = None  # In an alternative, what Bazel applies ahead of it.
     failed_configs: Mapping[str, str] = field(default_factory=dict)  # Each with the reason.
+    last_linkers: frozenset[str] = frozenset()  # These cannot link some config, so come last.
     tools_share_env: bool = False  # The compiler needs the variables of `--action_env` anywhere.
     is_complete: bool = False  # The search is over, and only `prove_configs` is still to come.
     warnings: tuple[str, ...] = ()

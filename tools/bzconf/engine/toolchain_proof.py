@@ -40,13 +40,24 @@ def prove(draft: Selection) -> Selection:
     if draft.tools:
         draft = _prove_cross_tools(draft, draft.tools.compiler.family)
     programs = [_program] if draft.tools else [_program, _tool]
+    linkers = _linkers(draft.request, draft.toolchain)
+    linkers.sort(key=lambda linker: bool(linker and linker.name in draft.last_linkers))
+    draft = with_linker(draft, linkers[0])
     if _is_plain(draft) and draft.prove(_program(draft)._replace(runs=True)).ok:
         return draft
-    selections = (
-        draft.changed(toolchain=replace(draft.toolchain, linker=linker))
-        for linker in _linkers(draft.request, draft.toolchain)
-    )
-    return _first_that_links(selections, programs)
+    return _first_that_links((with_linker(draft, linker) for linker in linkers), programs)
+
+
+def with_linker(selection: Selection, linker: Linker | None) -> Selection:
+    if linker == selection.toolchain.linker:
+        return selection
+    return selection.changed(toolchain=replace(selection.toolchain, linker=linker))
+
+
+def later_linkers(selection: Selection) -> list[Linker]:
+    """Those that were not tried, since the selection's own linker came first and passed."""
+    linkers = _linkers(selection.request, selection.toolchain)
+    return list(filter(None, linkers[linkers.index(selection.toolchain.linker) + 1 :]))
 
 
 def _is_plain(draft: Selection) -> bool:

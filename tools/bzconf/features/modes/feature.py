@@ -32,8 +32,10 @@ _FOR_EVERY_COMPILER = (
 
 def configure(selection: Selection) -> Contribution:
     on = _settings(selection.request)
-    # A mode's flags can clash only with somebody's own, as a second _FORTIFY_SOURCE does.
-    may_clash = selection.request.given.given_to_tools() or selection.compiler.registered
+    # A mode's flags can clash only with somebody's own, such as _FORTIFY_SOURCE or --fission=dbg.
+    given = selection.request.given
+    own_flags = given.given_to_tools() or selection.request.provers.beyond_direct(given)
+    may_clash = own_flags or selection.compiler.registered
     depth = Depth.LINK if may_clash else Depth.NONE
     modes = []
     for name, reason in (("opt", "Optimise."), ("dbg", "Build for a debugger.")):
