@@ -1,9 +1,12 @@
 """Workspaces that bring their own C++ toolchain, which Bazel itself must prove."""
 
 import json
+import subprocess
+import time
 
 from devenv import projects
 from devenv.projects import build_probe
+from devenv.workspace import BZCONF
 
 CLANG = "/usr/lib/llvm-19/bin/clang"
 
@@ -78,3 +81,42 @@ def test_bazels_caches_do_not_stand_in_for_a_proof(probe_ws):
     ws.bzconf(f"--linkopt=-L{ws.home}", "--linkopt=-lmine", "--disk-cache", ws.home / "cache")
     library.unlink()
     assert "cannot link with -lmine" in ws.bzconf(code=1).stderr
+
+
+def test_what_stops_bazel_is_passed_on_and_no_toolchain_is_blamed(probe_ws):
+    ws, module = probe_ws, probe_ws.read("MODULE.bazel")
+    ws.offer("none")
+    archive = 'use_repo_rule("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")'
+    for lines, words in {
+        f'get = {archive}\nget(name = "llvm", urls = ["file://{ws.home}/absent.tar.gz"])': (
+            "cannot fetch the repository",
+            "Failed to download repository",
+        ),
+        'bazel_dep(name = "llvm", version = "1.0")': ("fetch this workspace's modules", "llvm@1.0"),
+        "misspelt()": ("cannot build C++ in this workspace", "'misspelt' is not defined"),
+    }.items():
+        ws.write({"MODULE.bazel": f'{module}\n{lines}\nregister_toolchains("@llvm//:all")\n'})
+        said = " ".join(ws.bzconf(code=1).stderr.split())
+        assert all(word in said for word in words) and "register a toolchain" not in said, said
+
+
+def test_the_next_run_clears_a_killed_proof_away_but_not_a_live_one(probe_ws):
+    ws = probe_ws
+    ws.offer("none")
+    ws.bzconf("--cc=gcc")
+    real = (ws.bin / "bazel").resolve()
+    wait = f"touch {ws.home}/begun; exec cat {ws.home}/gate"
+    stalled = ws.script("stalled/bazel", f'case "$*" in *proof-*) {wait};; esac; exec {real} "$@"')
+    ws.run("mkfifo", ws.home / "gate")
+    env = ws.env | {"PATH": f"{stalled.parent}:{ws.env['PATH']}"}
+    with subprocess.Popen([*BZCONF, "--proof=bazel", "--dry-run"], cwd=ws.root, env=env) as preview:
+        while not (ws.home / "begun").exists():
+            assert preview.poll() is None
+            time.sleep(0.05)
+        ws.bzconf()
+        assert list(ws.root.glob(".bzconf/proof-*/BUILD"))
+        preview.kill()
+    (ws.home / "gate").write_text("")
+    assert list(ws.root.glob(".bzconf/proof-*"))
+    ws.bzconf()
+    assert not list(ws.root.glob(".bzconf/proof-*"))

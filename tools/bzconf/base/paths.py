@@ -16,6 +16,7 @@ ANSWERS = f"{LOCAL}/answers.yaml"
 LAST_RUN = f"{LOCAL}/last-run.json"
 LOG = f"{LOCAL}/config.log"
 CACHE = f"{LOCAL}/cache"
+PROOF_PREFIX = "proof-"  # Of the folders in LOCAL that exist only while Bazel builds a proof.
 STAMP = f"{LOCAL}/stamp"
 JOURNAL = f"{LOCAL}/journal"
 STAGING = f"{LOCAL}/staging"

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from bzconf.base import process, rc_syntax
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import LOCAL
+from bzconf.base.paths import LOCAL, PROOF_PREFIX
 from bzconf.base.process import Completed
 from bzconf.bazel import events
 from bzconf.bazel.events import Events
+from bzconf.state import transaction
 from bzconf.state.files import Files
 from bzconf.workspace.bazel_version import Bazel
 from bzconf.workspace.rc.effective import Flag
@@ -31,6 +32,10 @@ _OWN_FLAGS = (
     *("--experimental_convenience_symlinks=ignore", "--noannounce_rc", "--show_result=0"),
     "--noremote_upload_local_results",
 )
+_FAILED_FETCH = re.compile(
+    r"during the fetch of repository '(.*?)':((?:.*\n)(?:(?!ERROR|INFO).*\n)*)"
+)
+_FAILED_REGISTRY = re.compile(r"main repository mapping: (.*registr(?:y|ies)\b.*(?:\n\* .*)*)")
 _ONLY_THIS_RC = ("--nosystem_rc", "--noworkspace_rc", "--nohome_rc")
 
 
@@ -88,7 +93,11 @@ class ScratchBazel:
         local = self._workspace / LOCAL
         folders = {local / name.split("/")[1] for name in files}
         added = [folder for folder in (local, *folders) if files and not folder.exists()]
+        locks = contextlib.ExitStack()
         try:
+            for folder in folders:
+                if folder.name.startswith(PROOF_PREFIX):
+                    locks.enter_context(transaction.in_use(folder))
             for name, file in files.items():
                 path = self._workspace / name
                 if not os.path.lexists(path):
@@ -100,6 +109,7 @@ class ScratchBazel:
                         path.write_bytes(file.content)
             yield
         finally:
+            locks.close()
             for folder in reversed(added):
                 if folder != local:
                     shutil.rmtree(folder, ignore_errors=True)
@@ -117,6 +127,20 @@ def _rows(flags: Sequence[Flag]) -> list[list[str]]:
         elif flag.line.config:  # A config with no flag would be undefined.
             rows.append([flag.line.head, "--logging=3"])
     return rows
+
+
+def check_fetches(run: Run) -> None:
+    """Raise if Bazel could not get a repository or a module, for which no candidate is to blame."""
+    said = "" if run.result.ok else run.result.stderr
+    fix = "check the network, the proxy and the address, until `bazel build` can fetch it."
+    for name, rest in _FAILED_FETCH.findall(said):
+        if "local_config_cc" not in name:  # That one fails for a compiler that does not work.
+            cause = re.search(r"(?m)^Error\b.*?: (?:java\.[\w.]+: )?(.*)", rest)
+            details = [(cause[1] if cause else rest.strip())[:600]]
+            raise Impossible(f"Bazel cannot fetch the repository {name}.", fix, details=details)
+    if failure := _FAILED_REGISTRY.search(said):
+        details = [line[:600] for line in failure[1].splitlines()]
+        raise Impossible("Bazel cannot fetch this workspace's modules.", fix, details=details)
 
 
 def _blame_flag(run: Run, flags: Sequence[Flag]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bzconf.base.paths import JOURNAL, STAGING, STAMP
+from bzconf.base.paths import JOURNAL, LOCAL, PROOF_PREFIX, STAGING, STAMP
 from bzconf.state import cache
 
 
@@ -39,6 +39,7 @@ class Stamp(NamedTuple):
         return (
             not os.path.lexists(workspace / JOURNAL)  # A killed run left a write to finish,
             and not os.path.lexists(workspace / STAGING)  # or files to clear away.
+            and not any(name.startswith(PROOF_PREFIX) for name in os.listdir(workspace / LOCAL))
             and command_key(words) in self.commands
             and self.environment == environment_key(workspace, env, self.variables)
             and cache.unchanged(self.files)

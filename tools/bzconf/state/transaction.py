@@ -8,15 +8,20 @@ if not by this run then by the next.
 import contextlib
 import json
 import os
+import shutil
 import signal
 import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bzconf.base.paths import JOURNAL, LOCAL, STAGING
+from bzconf.base.paths import JOURNAL, LOCAL, PROOF_PREFIX, STAGING
 from bzconf.base.signals import ENDING_SIGNALS
 from bzconf.state.files import File, Files, current
+
+if TYPE_CHECKING:
+    from fasteners import InterProcessLock
 
 
 @contextlib.contextmanager
@@ -33,11 +38,27 @@ def locked(workspace: Path) -> Iterator[list[str]]:
         if not current(workspace / LOCAL / ".gitignore"):
             (workspace / LOCAL / ".gitignore").write_text("*\n")
         _discard(workspace)
+        _remove_killed_proofs(workspace)
         finished = unfinished(workspace)
         _finish(workspace)
         yield finished
     finally:
         lock.release()
+
+
+def in_use(folder: Path) -> "InterProcessLock":
+    """Held by the run that builds a proof in `folder`. A preview does so without `locked`."""
+    from fasteners import InterProcessLock
+
+    return InterProcessLock(folder / "lock")
+
+
+def _remove_killed_proofs(workspace: Path) -> None:
+    for folder in (workspace / LOCAL).glob(f"{PROOF_PREFIX}*/"):
+        lock = in_use(folder)
+        if lock.acquire(blocking=False):
+            lock.release()
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def unfinished(workspace: Path) -> list[str]:

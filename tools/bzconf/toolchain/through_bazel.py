@@ -11,11 +11,11 @@ from typing import Any
 
 from bzconf.base import process
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import LOCAL
+from bzconf.base.paths import LOCAL, PROOF_PREFIX
 from bzconf.base.process import Completed
 from bzconf.base.render import render, static
 from bzconf.base.textfile import read_system_file
-from bzconf.bazel.scratch import Run, ScratchBazel
+from bzconf.bazel.scratch import Run, ScratchBazel, check_fetches
 from bzconf.machine.host import Host
 from bzconf.state.cache import digest
 from bzconf.state.files import File, Files
@@ -169,6 +169,7 @@ class BazelProver:
     def _build(self, flags: FlagsInForce, files: Files, labels: list[str]) -> Run:
         run = self.bazel.run(flags.written, files, "build", "--build", *labels)
         check_for_shortage(run.result, "Bazel's output folder")
+        check_fetches(run)
         return run
 
     def key(self, flags: FlagsInForce) -> str:
@@ -185,7 +186,7 @@ class BazelProver:
 
 def _new_folder() -> str:
     """A name that no build has had, so that none of Bazel's caches can stand in for a proof."""
-    return f"{LOCAL}/proof-{secrets.token_hex(4)}"
+    return f"{LOCAL}/{PROOF_PREFIX}{secrets.token_hex(4)}"
 
 
 def _inherited(flags: FlagsInForce) -> list[str]:
@@ -222,6 +223,12 @@ def _first_error(run: Run) -> str:
 
 def _no_toolchain(run: Run, flags: FlagsInForce) -> Impossible:
     suspects = [flag.cited for flag in workspace_files.toolchain_flags(flags)]
+    if not (suspects or run.events.failed_actions or "No matching toolchains" in run.result.stderr):
+        return Impossible(
+            "Bazel cannot build C++ in this workspace.",
+            "correct what Bazel reports.",
+            details=[_first_error(run), *run.errors[1:3]],
+        )
     return Impossible(
         "Bazel finds no C++ toolchain that works"
         + (f", under {' and '.join(suspects[:3])}." if suspects else "."),
