@@ -100,6 +100,7 @@ def test_what_cannot_build_is_refused_and_the_old_file_is_kept(ws, name):
     ):
         assert words in ws.bzconf(name, *CUDA[name], *flags, code=1).stderr
     assert ws.read(RC_FILES[name]) == "old"
+    ws.append(".bazelrc", "common:cuda15 --define=cuda=15\n")  # JAX has a config for each release.
     assert (
         "newer than bzconf's table"
         in ws.bzconf(name, *CUDA[name], "--cuda_version=15.0.0", "--cuda-archs=15.0").stderr
@@ -190,3 +191,28 @@ def test_configs_that_are_not_on_get_no_warning(ws):
     )
     checkout(ws, "jax").append(".bazelrc", lines)
     assert "warning" not in ws.bzconf("jax").stderr
+
+
+def test_jaxs_rocm_config_is_imported_from_its_own_file_and_keeps_the_targets(with_bazel):
+    ws = checkout(with_bazel("7"), "jax")
+    ws.write({".bazelrc": ws.read(".bazelrc").replace("common:rocm ", "common:other ")})
+    flags = ("jax", "--wheels=jax-rocm-plugin", "--rocm_amdgpu_targets=gfx942")
+    assert "build/rocm/rocm.bazelrc is needed" in ws.bzconf(*flags, code=1).stderr
+    ws.write(
+        {
+            "BUILD": "",
+            "show.bzl": 'def _impl(ctx):\n    ctx.file("BUILD", \'exports_files(["value"])\')\n'
+            '    ctx.file("value", ctx.getenv("TF_ROCM_AMDGPU_TARGETS"))\nshow = repository_rule(_impl)\n',
+            "WORKSPACE": 'load("//:show.bzl", "show")\nshow(name = "rocm")\n',
+            "build/rocm/rocm.bazelrc": "common:rocm --repo_env=TF_ROCM_AMDGPU_TARGETS=gfx908\n",
+        }
+    )
+    for more in ([], ["--bazel_startup_options=--bazelrc=build/rocm/rocm.bazelrc"]):
+        assert "warning" not in ws.bzconf(*flags, *more).stderr
+        assert "Duplicate" not in ws.bazel("build", "@rocm//:value").stderr
+        assert (ws.folder / "output/external/rocm/value").read_text() == "gfx942"
+    said = ws.bzconf(*flags, "--bazel_options=--config=rocm_clang", code=1).stderr
+    assert "--config=rocm_clang, which the checkout does not define" in said
+    assert (
+        "--nobatch has no effect" in ws.bzconf(*flags, "--bazel_startup_options=--nobatch").stderr
+    )

@@ -25,6 +25,7 @@ from bzconf.state.stamp import Report
 from bzconf.upstream.script import Draft, Script
 from bzconf.workspace.modules import Modules
 from bzconf.workspace.rc import effective, lint, reader
+from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.rc.reader import RcFiles
 
 
@@ -106,8 +107,10 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Dialogue | None) -> 
         answers = asker.hold(interview, script.options)
     script.write(draft := start(answers))
 
-    ours = [line.as_rc_line(script.rc_file) for line in draft.lines]
-    written = effective.flags_in(rc.around({script.rc_file: ours}))
+    ours = [line.as_rc_line(script.rc_file) for line in draft.lines if line.command != "import"]
+    written = effective.flags_in(rc.around({script.rc_file: [*draft.imported, *ours]}))
+    if rc.imports(script.rc_file):
+        _refuse_undefined_configs(draft, effective.flags_in(ours))
     applied = effective.expand(written, "test", host.os)
     problems = [
         *lint.overridden(written, script.rc_file, host.os),
@@ -137,6 +140,21 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Dialogue | None) -> 
         problems,
         {name.replace("-", "_"): value for name, value in draft.values.items()},
     )
+
+
+def _refuse_undefined_configs(draft: Draft, ours: list[Flag]) -> None:
+    """Bazel would refuse every build."""
+    defined = {flag.line.config for flag in ours}
+    for flag in ours:
+        if flag.name != "config" or flag.line.config or flag.value in defined:
+            continue
+        if not draft.defines_config(flag.value):
+            raise Impossible(
+                f"this configuration needs --config={flag.value}, "
+                "which the checkout does not define.",
+                "correct the name if you gave it, or use this version's own script.",
+                option=flag.line.option,
+            )
 
 
 def _ask(

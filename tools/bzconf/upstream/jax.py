@@ -22,6 +22,8 @@ _WHEELS = (
     ),
     *(f"jax-cuda-{part}_editable" for part in ("plugin", "pjrt")),
 )
+_RC_FILE = ".jax_configure.bazelrc"
+_ROCM_RC = "build/rocm/rocm.bazelrc"
 _AMD_TARGETS = "gfx900,gfx906,gfx908,gfx90a,gfx940,gfx941,gfx942,gfx1030,gfx1100,gfx1200,gfx1201"
 
 
@@ -89,6 +91,7 @@ _OPTIONS = (
     *rocm.OPTIONS,
     option("oneapi-version", "string", "The oneAPI release.", default="2025.1"),
     option("oneapi-intelgpu-targets", "string", "The Intel GPUs to build for."),
+    option("bazel-startup-options", "words", "Each --bazelrc=FILE among them is imported."),
     option("bazel-options", "words", "More Bazel options, written last."),
 )
 
@@ -100,6 +103,7 @@ def _write(draft: Draft) -> None:
             f"JAX cannot build {' and '.join(platforms)} wheels together.",
             "configure for one at a time.",
         )
+    _rc_files(draft, is_rocm="rocm" in platforms)
     _python(draft)
     draft.add("wheels", "Show each command that fails.", "--verbose_failures=true")
     if xla := draft.path("local-xla-path"):
@@ -127,6 +131,19 @@ def _write(draft: Draft) -> None:
     for platform in platforms:
         {"cuda": _cuda, "rocm": _rocm, "oneapi": _oneapi}[platform](draft, clang)
     _bazel_options(draft, clang)
+
+
+def _rc_files(draft: Draft, *, is_rocm: bool) -> None:
+    """The original passes these to its own call of Bazel. An import serves every call."""
+    draft.value("bazel-startup-options")
+    for word in draft.request.answers.words("bazel-startup-options"):
+        name, _, path = word.partition("=")
+        if name == "--bazelrc" and path:
+            draft.import_rc("bazel-startup-options", "More of the project's options.", path)
+        else:
+            draft.warnings.append(f"{word} has no effect on {_RC_FILE}, here or in the original.")
+    if is_rocm and not draft.defines_config("rocm"):
+        draft.import_rc("wheels", "JAX defines the rocm config there.", _ROCM_RC)
 
 
 def _python(draft: Draft) -> None:
@@ -225,7 +242,7 @@ def _bazel_options(draft: Draft, clang: Compiler | None) -> None:
 
 SCRIPT = Script(
     "jax",
-    ".jax_configure.bazelrc",
+    _RC_FILE,
     _OPTIONS,
     _write,
     "bazel build //jaxlib/tools:jaxlib_wheel",
@@ -238,7 +255,6 @@ SCRIPT = Script(
             (
                 "--output_path",
                 "--bazel_path",
-                "--bazel_startup_options",
                 "--rocm_version",
                 "--use_clang",
             ),

@@ -56,11 +56,14 @@ def add(draft: Draft, *, path_as: str, targets_as: str, fallback: str = "") -> N
             )
     if targets:
         draft.settle("rocm-amdgpu-targets", targets)
-        draft.add(
-            "rocm-amdgpu-targets",
-            "The AMD GPUs to build for.",
-            f"--{targets_as}={_VARIABLE}={targets}",
-        )
+        flags = {f"--{targets_as}={_VARIABLE}={targets}"}
+        # For the rule that reads it, the project's --repo_env would outrank an --action_env.
+        words = [
+            word for line in draft.project_lines if line.config == "rocm" for word in line.words
+        ]
+        if targets != fallback and any(f"{_VARIABLE}=" in word for word in words):
+            flags.add(f"--repo_env={_VARIABLE}={targets}")
+        draft.add("rocm-amdgpu-targets", "The AMD GPUs to build for.", *sorted(flags))
 
 
 def _gpus(host: Host, root: str | None) -> tuple[list[str], str | None]:

@@ -13,6 +13,8 @@ from bzconf.engine.records import Decision, Line
 from bzconf.engine.request import Request
 from bzconf.features.cpu import declaration
 from bzconf.state.files import Files
+from bzconf.workspace.rc import reader
+from bzconf.workspace.rc.reader import RcLine
 
 CPU = declaration.CPU._replace(default_help="as the original script", question="")
 
@@ -27,6 +29,7 @@ class Draft:
         self.env = request.host.env
         self.machine = request.facts.machine
         self.lines: list[Line] = []
+        self.imported: list[RcLine] = []  # The lines of the files that `lines` import.
         self.files: Files = {}
         self.warnings: list[str] = []
         self.decisions: dict[str, Decision] = {}
@@ -59,6 +62,26 @@ class Draft:
         command, _, config = on.partition(":")
         if flags:
             self.lines.append(Line(flags, reason, topic, config or None, command))
+
+    @property
+    def project_lines(self) -> list[RcLine]:
+        return [*self.request.rc.all_lines, *self.imported]
+
+    def defines_config(self, name: str) -> bool:
+        return any(line.config == name for line in self.project_lines)
+
+    def import_rc(self, topic: str, reason: str, name: str) -> None:
+        """Have the rc file import one of the project's. Call it before any `add`."""
+        workspace = self.request.workspace
+        path = workspace / name
+        if not path.is_file():
+            raise Impossible(
+                f"{name} is needed{self.source_note(topic)}, and does not exist.",
+                f"run this in the project's checkout, or correct {self.how(topic)}.",
+                option=topic,
+            )
+        self.imported += reader.read_one(path, workspace, self.host, self.request.facts.bazel)
+        self.add(topic, reason, name if os.path.isabs(name) else f"%workspace%/{name}", on="import")
 
     def path(self, name: str, *needed: str) -> str:
         """A stated path, which must exist and hold `needed`."""

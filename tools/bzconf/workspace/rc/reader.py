@@ -110,6 +110,11 @@ def read(workspace: Path, host: Host, bazel: Bazel, ours: Sequence[str]) -> RcFi
     return found
 
 
+def read_one(path: Path, workspace: Path, host: Host, bazel: Bazel) -> list[RcLine]:
+    """The lines of one file, with those of its imports."""
+    return _Reader(workspace, host, bazel, ()).top_file(path)
+
+
 class _Reader:
     def __init__(self, workspace: Path, host: Host, bazel: Bazel, ours: Sequence[str]) -> None:
         self.warnings: list[str] = []
