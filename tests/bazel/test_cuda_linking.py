@@ -38,7 +38,7 @@ cuda_library(name = "top", srcs = ["top.cu", "beside.cu"], rdc = True, deps = ["
 cuda_library(name = "both", rdc = True, deps = [":left", ":right"])
 cuda_library(name = "caller", srcs = ["caller.cu"], rdc = True)
 cc_library(name = "between", deps = [":right"])
-cc_binary(name = "plain", srcs = ["main.cc"], deps = [":top", ":base"])
+cc_binary(name = "plain", srcs = ["main.cc"], deps = [":base", ":top"])
 cc_test(name = "plain_test", srcs = ["sides.cc"], deps = [":both"])
 cuda_binary(name = "own", srcs = ["own.cu"], deps = [":left", ":between", ":caller"])
 cuda_binary(name = "libshared.so", linkshared = True, deps = [":top"])
@@ -75,6 +75,39 @@ def test_relocatable_code_links_across_files_libraries_and_diamonds(
         assert cuda_code(ws, f"bazel-bin/{name}")[0] == ["80", "90"], name  # So there is one link.
         sass, ptx = cuda_code(ws, f"bazel-bin/{name}", "--all-fatbin")
         assert (set(sass), set(ptx)) == ({"80", "90"}, {"90"}), name
+
+
+def test_a_chain_of_libraries_costs_a_program_one_device_link(bws, cuda_13):
+    build = """
+cc_library(name = "host", srcs = ["host.cc"], data = ["data.txt"])
+[cuda_library(name = "l%d" % n, srcs = ["l.cu"], rdc = True, deps = [":c%d" % (n - 1) if n else ":host"],
+              local_defines = ["SELF=F%d" % n, "BELOW=F%d" % max(n - 1, 0)], alwayslink = n == 1) for n in range(3)]
+[cc_library(name = "c%d" % n, deps = [":l%d" % n]) for n in range(3)]
+genrule(name = "made", outs = ["private/made.h"], cmd = "echo '#define MADE 2' > $@")
+cuda_test(name = "main", srcs = ["main.cu", "private/kept.h", "private/made.h"], local_includes = ["private"], deps = [":c2"])
+cuda_library(name = "inner", srcs = ["inner.cu"], hdrs = ["private/kept.h"], local_includes = ["private"])
+cuda_library(name = "outer", srcs = ["inner.cu"], deps = [":inner"], tags = ["manual"])
+"""
+    bws.write(
+        {
+            "chain/BUILD": RULES + build,
+            "chain/data.txt": "",
+            "chain/host.cc": "int Host() { return 4; }",
+            "chain/l.cu": "__device__ int BELOW(int);\n__device__ int SELF(int n) { return n ? BELOW(n - 1) : 0; }",
+            "chain/private/kept.h": "#define KEPT 1",
+            "chain/inner.cu": "#include <kept.h>",
+            "chain/main.cu": "#include <kept.h>\n#include <made.h>\nint Host();\n__device__ int F2(int);\n"
+            "__global__ void Run(int* out) { *out = F2(*out); }\nint main() { return KEPT + MADE + Host(); }",
+        }
+    )
+    bws.offer("none")
+    bws.bzconf("--cuda-path", cuda_13, "--cuda-archs=sm_80")
+    bws.bazel("build", "//chain:all")
+    links = [path.parent.name for path in bws.root.glob("bazel-bin/chain/_objs/*/device_link.o")]
+    assert links == ["main_device_link"]
+    bws.run("bazel-bin/chain/main", code=7)
+    assert list(bws.root.glob("bazel-bin/chain/main.runfiles/*/chain/data.txt"))
+    assert "kept.h: No such file" in bws.bazel("build", "//chain:outer", code=1).stderr
 
 
 CALLS = {

@@ -5,11 +5,12 @@
 """
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":device_links.bzl", "linked_on_demand", "without_device_links")
 load(":script.bzl", "device_link", "script_objects")
 
 # The further attributes, by the inner targets that need them.
 _FOR_HEADERS = ["include_prefix", "strip_include_prefix", "textual_hdrs"]
-_FOR_OBJECTS = ["additional_compiler_inputs", "exec_compatible_with", "exec_properties", "host_copts", "local_defines"]
+_FOR_OBJECTS = ["additional_compiler_inputs", "exec_compatible_with", "exec_properties", "host_copts", "local_defines", "local_includes"]
 _FOR_ALL = ["compatible_with", "features", "restricted_to", "testonly"]
 _FOR_LIBRARY = [
     "additional_linker_inputs",
@@ -33,7 +34,7 @@ def _picked(attributes, names):
 
 def _for_inner_targets(kwargs):
     return _picked(kwargs, _FOR_ALL + ["target_compatible_with"]) | {
-        "tags": ["manual"] + [tag for tag in kwargs.get("tags", []) if tag != "manual"],
+        "tags": ["bzconf-inner", "manual"] + [tag for tag in kwargs.get("tags", []) if tag != "manual"],
         "visibility": ["//visibility:private"],
     }
 
@@ -51,6 +52,7 @@ def _compile(language, name, srcs, hdrs, deps, copts, defines, includes, relocat
     script_objects(
         name = name + "_objects",
         srcs = srcs,
+        hdrs = hdrs,
         copts = copts,
         mnemonic = language.mnemonic,
         relocatable = relocatable,
@@ -62,8 +64,9 @@ def _compile(language, name, srcs, hdrs, deps, copts, defines, includes, relocat
 def gpu_library(language, name, srcs, hdrs, deps, copts, defines, includes, rdc, kwargs):
     """Declares a library.
 
-    With `rdc`, its archive also has a device link of all the relocatable code below it. That is for
-    a plain cc_binary, whose linker takes the first such object that it meets and needs no other.
+    With `rdc`, it depends on NAME_linked, an archive that adds a device link of all the relocatable
+    code below it. That is for a plain cc_binary, whose linker takes the first such object that it
+    meets and needs no other. Nothing else builds it.
 
     Args:
       language: See above.
@@ -87,12 +90,18 @@ def gpu_library(language, name, srcs, hdrs, deps, copts, defines, includes, rdc,
     if rdc:
         inner = _for_inner_targets(kwargs)
         device_link(name = name + "_device_link", if_whole = True, script = language.script, deps = objects, **inner)
-        kwargs["linkopts"] = kwargs.get("linkopts", []) + ["-Wl,-u,bzconf_device_link"]
-        if kwargs.get("alwayslink"):  # The device link must still be left out where another has it all.
-            cc_library(name = name + "_linked", srcs = [name + "_device_link"], linkstatic = True, deps = below, **inner)
-            below = below + [name + "_linked"]
-        else:
-            objects = objects + [name + "_device_link"]
+
+        # The link and the objects need each other, and a linker looks back only within one archive.
+        cc_library(
+            name = name + "_linked",
+            srcs = objects + [name + "_device_link"],
+            linkopts = ["-Wl,-u,bzconf_device_link"],
+            linkstatic = True,
+            deps = below,
+            **(inner | _picked(kwargs, ["implementation_deps"]))
+        )
+        linked_on_demand(name = name + "_on_demand", archive = name + "_linked", **inner)
+        below = below + [name + "_on_demand"]
     cc_library(
         name = name,
         srcs = objects,
@@ -120,10 +129,12 @@ def gpu_program(language, rule, name, srcs, deps, copts, defines, includes, rdc,
     kwargs = kwargs | {"target_compatible_with": kwargs.get("target_compatible_with", []) + language.requirement}
     relocatable = "as_deps" if rdc == None else "yes" if rdc else "no"
     _compile(language, name, srcs, [], deps, copts, defines, includes, relocatable, kwargs)
-    device_link(name = name + "_device_link", script = language.script, deps = [name + "_objects"], **_for_inner_targets(kwargs))
+    inner = _for_inner_targets(kwargs)
+    device_link(name = name + "_device_link", script = language.script, deps = [name + "_objects"], **inner)
+    without_device_links(name = name + "_unlinked", deps = [name + "_headers"], **inner)
     rule(
         name = name,
         srcs = [name + "_objects", name + "_device_link"],
-        deps = [name + "_headers"],
-        **{key: value for key, value in kwargs.items() if key not in ["additional_compiler_inputs", "host_copts"]}
+        deps = [name + "_unlinked"],
+        **{key: value for key, value in kwargs.items() if key not in ["additional_compiler_inputs", "host_copts", "local_includes"]}
     )

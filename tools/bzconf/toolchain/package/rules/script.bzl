@@ -85,6 +85,17 @@ def _flags_file(ctx, command, more):
     ctx.actions.write(file, flags)
     return file
 
+def _local_includes(ctx):
+    """Each is below the target's package, among both the sources and the generated files."""
+    folders = []
+    for stated in ctx.attr.local_includes:
+        folder = ctx.expand_make_variables("local_includes", stated, {})
+        if folder.startswith("/"):
+            fail("The `local_includes` of %s has the absolute path %s. Fix: give it from the package's folder." % (ctx.label, folder))
+        path = "/".join([part for part in [ctx.label.workspace_root, ctx.label.package, folder] if part])
+        folders += [path or ".", ctx.bin_dir.path + "/" + path]
+    return folders
+
 def _script_objects_impl(ctx):
     script = _script(ctx.attr.script)
     command = cxx_command(ctx)
@@ -99,6 +110,7 @@ def _script_objects_impl(ctx):
     common = ctx.actions.args().add(command.compiler).add(flags_file)
     common.add("relocatable" if _is_relocatable(ctx.attr) else "plain")
     common.add_all([folder for folder in folders if not folder.startswith("@")], before_each = "-I")
+    common.add_all(_local_includes(ctx), before_each = "-I")
     common.add_all(context.includes, before_each = "-I")
     common.add_all(context.system_includes, before_each = "-isystem")
     common.add_all(getattr(context, "external_includes", []), before_each = "-isystem")
@@ -106,8 +118,11 @@ def _script_objects_impl(ctx):
 
     headers = [file for file in ctx.files.srcs if file.extension in _HEADERS]
     inputs = depset([flags_file] + headers + ctx.files.additional_compiler_inputs, transitive = [context.headers, command.files])
+    sources = [file for file in ctx.files.srcs if file not in headers]
+
+    # With no sources, each header gets an action that never runs, for `bzconf compile-commands`.
     objects = []
-    for index, source in enumerate([file for file in ctx.files.srcs if file not in headers]):
+    for index, source in enumerate(sources or headers + ctx.files.hdrs):
         output = ctx.actions.declare_file("_objs/%s/%d_%s.o" % (ctx.label.name, index, source.basename))
         ctx.actions.run(
             executable = script,
@@ -125,7 +140,7 @@ def _script_objects_impl(ctx):
     # `bzconf compile-commands` asks for this group, which cc_library has too.
     prerequisites = depset([flags_file] + ctx.files.srcs, transitive = [context.headers])
     return [
-        DefaultInfo(files = depset(objects or [_nothing(ctx)])),
+        DefaultInfo(files = depset(objects if sources else [_nothing(ctx)])),
         OutputGroupInfo(compilation_prerequisites_INTERNAL_ = prerequisites),
     ]
 
@@ -135,8 +150,10 @@ script_objects = rule(
         "additional_compiler_inputs": attr.label_list(allow_files = True),
         "copts": attr.string_list(),
         "deps": attr.label_list(aspects = [_find_relocatable], providers = [CcInfo]),
+        "hdrs": attr.label_list(allow_files = True),
         "host_copts": attr.string_list(),
         "local_defines": attr.string_list(),
+        "local_includes": attr.string_list(),
         "mnemonic": attr.string(default = "ScriptCompile"),
         "relocatable": attr.string(default = "no", values = ["as_deps", "no", "yes"]),
         "script": attr.label(allow_files = True),
