@@ -103,7 +103,9 @@ def compile_commands(
     bazel, inputs = _bazel(), params.make_inputs(root, configs=configs)
     build.configure_if_stale(inputs, _tell)
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
-    graph = actions.read(bazel, cwd, targets or ["//..."], [f"--config={name}" for name in configs])
+    graph = actions.read(
+        bazel, root, cwd, targets or ["//..."], [f"--config={name}" for name in configs]
+    )
     entries = database.entries(graph, root, Host(os.environ))
     wanted = {"compile_commands.json": files.File.of(json.dumps(entries, indent=1) + "\n")}
     with transaction.locked(root):

@@ -10,6 +10,7 @@ from bzconf import features
 from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.bazel.invoke import Invocation, invoke
+from bzconf.editors import headers
 
 # Generated headers and sources, and nothing that needs a compiler.
 _PREREQUISITES = "--output_groups=compilation_prerequisites_INTERNAL_"
@@ -29,7 +30,9 @@ class Graph(NamedTuple):
     is_whole: bool  # False if a target could not be analysed, or a file not generated.
 
 
-def read(bazel: str, cwd: Path, targets: Sequence[str], flags: Sequence[str]) -> Graph:
+def read(
+    bazel: str, workspace: Path, cwd: Path, targets: Sequence[str], flags: Sequence[str]
+) -> Graph:
     """No flag is added that shapes a configuration, so Bazel keeps its analysis."""
     wanted = "set()"
     for target in targets:
@@ -47,20 +50,17 @@ def read(bazel: str, cwd: Path, targets: Sequence[str], flags: Sequence[str]) ->
         if interrupted:
             raise KeyboardInterrupt
         compiles = _compiles(json.loads(answer.read_bytes() or "{}"))
-        if not compiles:
-            what = "failed on" if code else "has nothing to compile for"
+        if code and not compiles:
             raise Impossible(
-                f"Bazel {what} {' '.join(targets)}.",
-                "correct what it reports above."
-                if code
-                else "name C++ targets that are not skipped.",
+                f"Bazel failed on {' '.join(targets)}.", "correct what it reports above."
             )
-        labels = dict.fromkeys(one.owner for one in compiles if not one.is_for_tool)
+        labels = dict.fromkeys([*targets, *(one.owner for one in compiles if not one.is_for_tool)])
         owners.write_text("".join(f"{label}\n" for label in labels), encoding="utf-8")
         arguments = [
             *flags,
             "--keep_going",
             _PREREQUISITES,
+            *headers.install_aspect(workspace),
             "--show_result=0",
             f"--target_pattern_file={owners}",
         ]
@@ -69,6 +69,14 @@ def read(bazel: str, cwd: Path, targets: Sequence[str], flags: Sequence[str]) ->
         raise KeyboardInterrupt
     if not built.events.exec_root:
         raise Impossible("Bazel could not generate the headers.", "correct what it reports above.")
+    compiles += [
+        Compile("CppCompile", "", words, False) for words in headers.commands(built.events)
+    ]
+    if not compiles:
+        raise Impossible(
+            f"Bazel has nothing to compile for {' '.join(targets)}.",
+            "name C++ targets that are not skipped.",
+        )
     return Graph(compiles, Path(built.events.exec_root), not code and not built.exit_code)
 
 
