@@ -125,6 +125,12 @@ def test_templates_get_the_plan_and_may_include_one_another(cpu_ws):
     cpu_ws.bzconf("--check", code=3)
 
 
+LOOPS = "\n{% for i in range(100000) %}{% for j in range(100000) %}{% endfor %}{% endfor %}"
+DOUBLING = (
+    "{% set n = namespace(s='a') %}{% for i in range(40) %}{% set n.s = n.s ~ n.s %}{% endfor %}"
+)
+
+
 @pytest.mark.parametrize(
     ("template", "output", "code", "words"),
     [
@@ -135,6 +141,14 @@ def test_templates_get_the_plan_and_may_include_one_another(cpu_ws):
         ("{{ ''.__class__.__mro__ }}", "a", 2, "unsafe"),
         ("{% include '../home/secret' %}", "a", 2, "outside the workspace"),
         ("{% include 'out/secret' %}", "a", 2, "outside the workspace"),
+        (LOOPS, "a", 2, "a.j2:2: the template runs for over 3 seconds"),
+        ('{{ "a" * 10**10 }}', "a", 2, "a.j2:1: this makes a value of over 16 MB"),
+        ('{{ "a" | center(10000000000) }}', "a", 2, "a.j2:1: this makes a value of over 16 MB"),
+        ('{{ "a".zfill(10**10) }}', "a", 2, "a.j2:1: this makes a value of over 16 MB"),
+        ("{{ 10 ** (10**10) }}", "a", 2, "a.j2:1: this makes a number of over 4000 digits"),
+        (DOUBLING, "a", 2, "a.j2:1: the template needs over 256 MB"),
+        ("{% for i in range(99) %}{{ 'a' * 10**6 }}{% endfor %}", "a", 2, "output is over 16 MB"),
+        pytest.param("{% for i in [1] %}" * 30 + "{% endfor %}" * 30, "a", 2, "nested", id="deep"),
         ("x", "out/a", 2, "outside the workspace"),
         ("x", ".git/config", 2, "git's"),
         ("x", "MODULE.bazel", 1, "did not write it"),

@@ -79,6 +79,16 @@ def test_a_profile_extends_another_and_lists_replace(ws):
     assert profiles["c"][:2] == ({"jobs": 3, "copt": ("-O1",), "cpu": "avx"}, ("dbg",))
 
 
+def chained(count):
+    return "options:\n  o0: {}\n" + "".join(
+        f"  o{n}: {{when: o{n - 1}}}\n" for n in range(1, count)
+    )
+
+
+def test_a_long_chain_of_conditions_is_kept_whole(ws):
+    assert len(load(ws, chained(300)).settings[-1].flags) == 300
+
+
 BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
 
 
@@ -107,6 +117,7 @@ BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" fo
         ("options:\n  a: {env: CC}", 2, "built-in variable"),
         ("options:\n  a: {}\nchecks:\n  a: {header: a.h}", 4, "collides"),
         ("options:\n  My Option: {}", 2, "my_option"),
+        pytest.param(chained(2000), 318, "over 50,000 conditions", id="chain"),
         ("options:\n  a: {when: cdua}", 2, "did you mean cuda?"),
         ("options:\n  a: {when: b}\n  b: {when: a}", 2, "circle"),
         ("options:\n  a: {bazelrc: --define=a=b}", 2, "needs a command"),

@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2.sandbox import SandboxedEnvironment
 
 from bzconf.base.errors import BzconfError, Impossible, Malformed, suggest
 from bzconf.base.paths import LOCAL, PACKAGE
 from bzconf.base.render import starlark
-from bzconf.base.textfile import MEGABYTE, read_text
+from bzconf.base.textfile import read_text
+from bzconf.emit import template_limits
 from bzconf.state.files import File, Files, current
 from bzconf.workspace.project.model import Template
-
-_LARGEST_OUTPUT = 16 * MEGABYTE
 
 
 class _Loader(jinja2.BaseLoader):
@@ -42,7 +40,7 @@ def files(
     watch: Callable[[list[Path]], object],
 ) -> Files:
     loader = _Loader(workspace, watch)
-    environment = SandboxedEnvironment(
+    environment = template_limits.LimitedEnvironment(
         loader=loader, undefined=jinja2.StrictUndefined, keep_trailing_newline=True
     )
     environment.filters.update(c_string=c_string, starlark=starlark)
@@ -50,8 +48,9 @@ def files(
     for template in templates:
         try:
             path = _inside(workspace, template.output)
-            environment.get_template(template.source)
-        except jinja2.TemplateSyntaxError as error:
+            compiled = environment.get_template(template.source)
+        except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError) as error:
+            # The last two come from a template that nests too deeply for Python.
             raise _explained(error, template, loader.names, variables) from None
         except BzconfError as error:
             raise Malformed(f"{template.place}: {error.cause}", error.fix) from None
@@ -61,7 +60,7 @@ def files(
                 "choose another output.",
             )
         try:
-            file = File.of(_render(environment.get_template(template.source), variables))
+            file = File.of(template_limits.render(compiled, variables))
         except Exception as error:  # A template can raise anything.
             raise _explained(error, template, loader.names, variables) from None
         if template.output not in written_before and current(path) not in (None, file.content):
@@ -86,15 +85,6 @@ def _inside(workspace: Path, name: str) -> Path:
             f"{name} is outside the workspace.", "keep templates and outputs inside it."
         )
     return path
-
-
-def _render(template: jinja2.Template, variables: Mapping[str, Any]) -> str:
-    pieces, size = [], 0
-    for piece in template.generate(variables):
-        pieces.append(piece)
-        if (size := size + len(piece)) > _LARGEST_OUTPUT:
-            raise OverflowError(f"the output is over {_LARGEST_OUTPUT // MEGABYTE} MB")
-    return "".join(pieces)
 
 
 def _explained(

@@ -13,6 +13,9 @@ from bzconf.workspace.settings import Setting, switch
 
 Item = Option | Check | Need
 
+# A setting repeats each condition above it, so a chain of `when`s grows with its length squared.
+_MOST_CONDITIONS = 50_000
+
 # The built-in names of format 1. These lists never grow: a project may have any other name, and
 # its own then shadows the built-in one.
 _OPTIONS = """cc cpu cuda cuda-path cuda-archs cuda-compiler cudnn-path nccl-path tensorrt-path copt
@@ -115,7 +118,14 @@ def nested_settings(
             f"`when` goes in a circle: {' -> '.join(loop)}.", "remove one of them."
         ) from None
     nested = dict(builtin)
+    conditions = 0
     for name in order:
-        setting, _, item = own[name or ""]
+        setting, key, item = own[name or ""]
         nested[setting.name] = setting.within(nested.get(item.when or ""))
+        conditions += len(nested[setting.name].flags) - len(setting.flags)
+        if conditions > _MOST_CONDITIONS:
+            raise key.error(
+                f"by here, `when` has put over {_MOST_CONDITIONS:,} conditions on the settings.",
+                "shorten the chains: each setting counts every `when` above it.",
+            )
     return tuple(setting for name, setting in nested.items() if name in own)
