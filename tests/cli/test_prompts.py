@@ -83,6 +83,22 @@ def test_a_person_edits_picks_completes_goes_back_and_reviews(asking):
         assert f"  {line}\n" in saved
 
 
+@pytest.mark.parametrize("newline", ["\r", "\n", "\r\n"])
+def test_pasted_lines_answer_one_question_each(asking, newline):
+    def pasted(*lines):
+        return f"\x1b[200~{newline.join(lines)}\x1b[201~"
+
+    screen = Screen(asking)
+    screen.press("Compiler", pasted("gcc-11", "") + ENTER)  # One line is not yet an answer.
+    screen.press("CPU level", pasted("avx", "disk", "", "data/my"))
+    screen.press("data", f" set{ENTER}")
+    screen.press("Write this", ENTER)
+    assert screen.finish() == 0
+    saved = asking.read(".bzconf/answers.yaml")
+    assert "  cc: gcc-11\n  cpu: avx\n" in saved
+    assert saved.endswith("options:\n  data: data/my set\n  store: disk\n")
+
+
 def test_no_at_the_review_writes_nothing(asking):
     screen = Screen(asking, "--cc=gcc", "--cpu=avx", "--lanes=4", "--data=.")
     screen.press("store", ENTER)

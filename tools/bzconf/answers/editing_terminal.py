@@ -1,13 +1,15 @@
 """A terminal with line editing, completion and lists. Only a terminal imports this."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
+from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import create_output
 from prompt_toolkit.shortcuts import CompleteStyle
 
@@ -54,6 +56,18 @@ class EditingTerminal:
         def accept(event: KeyPressEvent) -> None:
             self.is_person = self.is_person or event.data == "\r"
             event.current_buffer.validate_and_handle()
+
+        @keys.add(Keys.BracketedPaste)
+        def paste(event: KeyPressEvent) -> None:
+            """Several lines answer as many questions. A single one waits for Enter."""
+            lines = re.split(r"\r\n|\r|\n", event.data)
+            if len(lines) == 1 or lines[1:] == [""]:
+                event.current_buffer.insert_text(lines[0])
+                return
+            presses = []
+            for line in lines:
+                presses += [KeyPress(Keys.ControlM, "\r"), KeyPress(Keys.BracketedPaste, line)]
+            event.key_processor.feed_multiple(presses[1:], first=True)
 
         @keys.add("up")
         @keys.add("down")
