@@ -64,11 +64,16 @@ def test_macos_is_asked_through_sysctl(ws):
     assert (found.model, found.features) == ("Apple M1", {"asimd", "atomics"})
 
 
-@given(st.lists(st.sets(st.sampled_from(list(X86_FEATURES))), min_size=1, max_size=4))
-def test_no_feature_is_usable_that_a_core_lacks_or_that_needs_a_masked_one(cores):
+@given(st.lists(st.sets(st.sampled_from(list(X86_FEATURES)), max_size=4), min_size=1, max_size=4))
+def test_a_feature_is_usable_if_every_core_has_it_and_all_that_it_needs(masked):
+    cores = [set(X86_FEATURES) - lacking for lacking in masked]
     usable = cpu.parse("".join(f"flags : sse2 {' '.join(core)}\n\n" for core in cores)).usable
-    assert all(usable <= core for core in cores)
-    assert all(set(X86_FEATURES[name].needs.split()) <= usable for name in usable)
+    common = set.intersection(*cores)
+
+    def is_usable(name):
+        return name in common and all(map(is_usable, X86_FEATURES[name].needs.split()))
+
+    assert usable and usable == set(filter(is_usable, X86_FEATURES))
 
 
 @given(
