@@ -35,6 +35,8 @@ def on(ws, cpu, program):
 @pytest.mark.parametrize(("cc", "mode"), BUILDS)
 def test_generated_programs_share_what_the_rule_says(bws, cc, mode):
     cases = generated.sample(f"{cc} {mode}", len(ALL_CASES) if EVERY_CASE else 40)
+    if (cc, mode) == ("clang-19", "lto"):  # The next test has the templates that it refuses.
+        cases = [c for c in cases if c.storage != "variable_template" or c.users == "every_level"]
     refused = generated.sample(f"{cc} {mode}", len(ALL_CASES) if EVERY_CASE else 12, refused=True)
     bws.write(generated.files("good", cases) | generated.files("bad", refused))
     configure(bws, cc)
@@ -47,6 +49,13 @@ def test_generated_programs_share_what_the_rule_says(bws, cc, mode):
     said = bws.bazel("build", "//bad:kernel", *MODES[mode], code=1).stderr
     named = re.findall(r"(?m)^//bad:kernel: [^`]*`(\w+)::.*Fix: ", said)
     assert set(named) == {case.name for case in refused}
+
+
+def test_clangs_lto_may_not_leave_a_shared_variable_uninitialised(bws):
+    bws.write(generated.files("bad", [generated.Case("map", "variable_template", "baseline")]))
+    configure(bws, "clang-19")
+    said = bws.bazel("build", "//bad:kernel", *MODES["lto"], code=1).stderr
+    assert "::it<3>` cannot be shared under clang's LTO: avx2 does not use it" in said
 
 
 def package(name, header, kernel, main, **attributes):
