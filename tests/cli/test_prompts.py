@@ -54,12 +54,12 @@ class Screen:
 
 @pytest.fixture
 def asking(cpu_ws):
-    cpu_ws.write({"bzconf.yaml": PROJECT, "data/my set/a": ""})
-    cpu_ws.offer("none")
+    cpu_ws.write({"bzconf.yaml": f"defaults: {{offer: none}}\n{PROJECT}\n", "data/my set/a": ""})
     return cpu_ws
 
 
 def test_a_person_edits_picks_completes_goes_back_and_reviews(asking):
+    asking.append("bzconf.yaml", "requires: {clang: 999}\n")  # So no clang may be suggested.
     screen = Screen(asking)
     screen.press("Compiler", f"gc-11{LEFT * 3}c{ENTER}")
     screen.press("CPU level", f"1{ENTER}")
