@@ -70,12 +70,16 @@ def proving(inputs: Inputs) -> Iterator[Locked]:
     workspace = inputs.workspace
     with transaction.locked(workspace) as finished, _logged() as log:
         host, shared = cached_host(inputs), _shared(inputs)
+        if inputs.fresh:  # Even if this run fails, the next must not go back to the old proofs.
+            (workspace / STAMP).unlink(missing_ok=True)
+            if shared:
+                shared.forget(cache.load(str(workspace / CACHE)) or ())
         try:
             yield Locked(host, finished)
         except BzconfError as error:
             (workspace / CACHE).unlink(missing_ok=True)  # The next try must not trust a failure.
             if shared and error.exit_code == 1:
-                shared.forget(list(host.cache.used))
+                shared.forget([*host.cache.used, *host.cache.to_share])
             error.footer = "Nothing was changed."
             if _write_log(workspace, log.getvalue()) and error.exit_code == 1:
                 error.footer += f" The compiler's output is in {LOG}."
