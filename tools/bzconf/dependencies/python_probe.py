@@ -43,7 +43,10 @@ def _pybind11(pybind11: Any) -> dict[str, Any]:
 def _nanobind(nanobind: Any) -> dict[str, Any]:
     home = os.path.dirname(nanobind.include_dir())
     folders = ["include", "src", "ext/robin_map/include"]
-    return {"cflags": ["-std=c++17", *("-I" + os.path.join(home, name) for name in folders)]}
+    cflags = ["-std=c++17", *("-I" + os.path.join(home, name) for name in folders)]
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):  # Or each module would turn the lock back on.
+        cflags.append("-DNB_FREE_THREADED")
+    return {"cflags": cflags}
 
 
 def _torch(torch: Any) -> dict[str, Any]:
@@ -57,6 +60,11 @@ def _torch(torch: Any) -> dict[str, Any]:
     libs = [f"-L{home}/lib", "-ltorch", "-ltorch_cpu", "-lc10"]
     if torch.version.cuda:
         libs += ["-ltorch_cuda", "-lc10_cuda"]
+    if getattr(torch.version, "hip", None):
+        cflags += ["-D__HIP_PLATFORM_AMD__=1", "-DUSE_ROCM=1", "-DHIPBLAS_V2"]
+        libs += ["-ltorch_hip", "-lc10_hip"]
+        if os.path.exists(f"{home}/lib/libamdhip64.so"):  # A wheel brings HIP's runtime along.
+            libs.append("-lamdhip64")
     if sys.platform == "linux":  # Only an extension may need it: it cannot load without Python.
         libs += ["-Wl,--push-state,--as-needed", "-ltorch_python", "-Wl,--pop-state"]
     return {"cflags": cflags, "libs": libs, "cuda": torch.version.cuda}

@@ -18,6 +18,11 @@ def python_extension(name, srcs = [], deps = [], copts = [], **kwargs):
     # A library of its own, since `deps` may name Python too, and Bazel refuses a label twice.
     inner = {key: kwargs[key] for key in ["target_compatible_with", "testonly"] if key in kwargs}
     cc_library(name = name + "_python", tags = ["manual"], deps = [_PYTHON], **inner)
+
+    # PyTorch's modules take their name from this macro.
+    local_defines = kwargs.pop("local_defines", [])
+    if "TORCH_EXTENSION_NAME" not in str([copts, local_defines, kwargs.get("defines")]):
+        local_defines = local_defines + ["TORCH_EXTENSION_NAME=" + name.split("/")[-1].split(".")[0]]
     cc_binary(
         name = name + ".so",
         srcs = srcs,
@@ -27,6 +32,7 @@ def python_extension(name, srcs = [], deps = [], copts = [], **kwargs):
             "//conditions:default": [],
         }),
         linkshared = True,
+        local_defines = local_defines,
         deps = deps + [name + "_python"],
         **kwargs
     )
