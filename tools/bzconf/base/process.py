@@ -35,7 +35,7 @@ _SHORTAGE = re.compile(
 _ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
 # Of a line that says what went wrong. The last is a warning of bfd's, ahead of what it causes.
 _MARKS = (
-    *("error", "fatal", "cannot find", "undefined reference", "no such file"),
+    *("error", "fatal", "cannot find", "undefined reference", "no such file", "with -fpic"),
     "not found (try using -rpath",
 )
 _SHORTAGE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGXFSZ")

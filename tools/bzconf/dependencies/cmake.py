@@ -20,7 +20,7 @@ from bzconf.toolchain.program import check_for_shortage
 
 _SECONDS = 120
 _MOST_INSTALLS = 4
-_SYSTEM_PREFIXES = ("/usr/local", "/usr", "/opt")
+SYSTEM_PREFIXES = ("/usr/local", "/usr", "/opt")
 
 
 class _Answer(NamedTuple):
@@ -30,6 +30,8 @@ class _Answer(NamedTuple):
     cflags: Sequence[str] = ()
     libs: Sequence[str] = ()
     files: Sequence[str] = ()
+    c_flags: Sequence[str] | None = None  # If C was asked about too.
+    is_broken: bool = False
 
 
 def find(
@@ -43,13 +45,17 @@ def find(
     passed_over: list[str] = []
     while len(passed_over) < _MOST_INSTALLS:
         settings = {"NAME": name, "TARGETS": targets, "COMPONENTS": components, "SKIP": passed_over}
+        settings["STATIC"] = "ON" if search.static else "OFF"
         answer = _cached(search, tool, name, _arguments(search, settings))
         if not answer.problem:
             version, files = Version.find(answer.version), tuple(answer.files)
-            base = Dependency(name, version, "cmake", answer.folder, files=files)
-            yield from_flags.build(search, base, answer.cflags, answer.libs)
+            # One of CMake's own modules has no folder of the package's.
+            paths = [word.removeprefix("-I") for word in (*answer.libs, *answer.cflags)]
+            place = answer.folder or next(filter(os.path.isabs, paths), "")
+            base = Dependency(name, version, "cmake", place, files=files)
+            yield from_flags.build(search, base, answer.cflags, answer.libs, answer.c_flags)
         elif answer.folder or not passed_over:
-            yield NotFound(answer.problem)
+            yield NotFound(answer.problem, answer.is_broken)
         if not answer.folder or answer.folder in passed_over:
             return
         passed_over.append(answer.folder)
@@ -82,20 +88,38 @@ def _cached(search: Search, tool: str, name: str, arguments: list[str]) -> _Answ
     if known := host.cache.get(key):
         return _Answer(*known)
     # A new install changes one of these folders.
-    prefixes = [*search.prefixes(), *map(Path, () if search.prefix else _SYSTEM_PREFIXES)]
+    prefixes = [*search.prefixes(), *map(Path, () if search.prefix else SYSTEM_PREFIXES)]
     bases = [base for p in prefixes for base in (p, p / "share", *search.library_dirs(p))]
     watched = [tool, *search.compiler.files, *map(str, [*bases, *(b / "cmake" for b in bases)])]
     host.cache.watch(watched)
-    answer = _ask(tool, [*arguments, "-DBZCONF_LANGUAGES=CXX"], env)
-    if re.search("language|enable", answer.problem):  # C doubles the time, and few need it.
-        answer = _ask(tool, [*arguments, "-DBZCONF_LANGUAGES=C;CXX"], env)
+    answer = _asked_in_full(tool, arguments, env)
     if answer.problem == "absent":
         answer = _Answer(f"CMake has no package {name} below {listed(prefixes)}")
     elif answer.problem:
-        answer = answer._replace(problem=f"CMake cannot use {name}: {answer.problem}")
+        answer = answer._replace(
+            problem=f"CMake cannot use {name}: {answer.problem}", is_broken=True
+        )
     host.cache.put(
         key, answer, [*watched, *answer.files, *filter(None, [answer.folder])], share=True
     )
+    return answer
+
+
+def _asked_in_full(tool: str, arguments: list[str], env: dict[str, str]) -> _Answer:
+    """The first question is the quickest. What the package's files say may call for another."""
+
+    def ask(languages: str, build_type: str) -> _Answer:
+        settings = [f"-DBZCONF_LANGUAGES={languages}", f"-DCMAKE_BUILD_TYPE={build_type}"]
+        return _ask(tool, [*arguments, *settings], env)
+
+    languages, answer = "CXX", ask("CXX", "Release")
+    text = "".join(read_system_file(Path(file)) for file in answer.files)
+    if re.search("language|enable", answer.problem) or "$<COMPILE_LANG" in text:
+        languages, answer = "C;CXX", ask("C;CXX", "Release")
+    # A package may give its libraries only to the build type that it was built with.
+    for build_type in dict.fromkeys(re.findall(r"\$<CONFIG:(\w+)", text)):
+        if not answer.problem and not any(re.match("/|-l", word) for word in answer.libs):
+            answer = ask(languages, build_type)
     return answer
 
 
@@ -103,6 +127,7 @@ def _ask(tool: str, arguments: list[str], env: dict[str, str]) -> _Answer:
     with tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
         Path(folder, "CMakeLists.txt").write_text(render("dependencies/templates/CMakeLists.txt"))
         Path(folder, "main.cc").touch()
+        Path(folder, "part.c").touch()
         api = Path(folder, "out/.cmake/api/v1")
         (api / "query").mkdir(parents=True)
         for question in ("codemodel-v2", "cmakeFiles-v1"):
@@ -130,14 +155,16 @@ def _with_flags(answer: _Answer, reply: Path) -> _Answer:
         return json.loads(next(reply.glob(pattern)).read_bytes())
 
     target = read("target-bzconf_probe-*")
-    group = target["compileGroups"][0]
-    cflags = [f"-I{folder['path']}" for folder in group.get("includes", [])]
-    cflags += [f"-D{macro['define']}" for macro in group.get("defines", [])]
-    for part in group.get("compileCommandFragments", []):
-        cflags += shlex.split(part["fragment"].replace("$$", "$"))
+    flags = {}
+    for group in target["compileGroups"]:
+        words = [f"-I{folder['path']}" for folder in group.get("includes", [])]
+        words += [f"-D{macro['define']}" for macro in group.get("defines", [])]
+        for part in group.get("compileCommandFragments", []):
+            words += shlex.split(part["fragment"].replace("$$", "$"))
+        flags[group["language"]] = words
     libs = []
     for part in target["link"].get("commandFragments", []):
         libs += shlex.split(part["fragment"].replace("$$", "$").replace("\\$", "$"))
     inputs = read("cmakeFiles-*")["inputs"]
     files = [file["path"] for file in inputs if file.get("isExternal") and not file.get("isCMake")]
-    return answer._replace(cflags=cflags, libs=libs, files=files)
+    return answer._replace(cflags=flags["CXX"], c_flags=flags.get("C"), libs=libs, files=files)

@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 from bzconf.base.render import render
 from bzconf.base.version import Version
+from bzconf.dependencies import conditional_flags
 from bzconf.state.cache import digest
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain import passed_flags
-from bzconf.toolchain.program import Program
+from bzconf.toolchain.program import HERE, Program
+
+_FIRST = "include-first"
 
 
 class Dependency(NamedTuple):
     """Bazel rejects absolute include paths, so headers are reached through `links`.
 
-    The name of each link to headers starts with `include`.
+    The name of each link to headers starts with `include`. In a flag, `HERE/` leads to such a name.
     """
 
     title: str
@@ -25,14 +28,22 @@ class Dependency(NamedTuple):
     includes: tuple[str, ...] = ()  # Folders among `links`.
     defines: tuple[str, ...] = ()
     copts: tuple[str, ...] = ()  # Other flags that its users are compiled with.
+    cxx_copts: tuple[str, ...] = ()  # Those that are for C++ alone.
+    family: str = ""  # Of the compiler that is given them.
     linkopts: tuple[str, ...] = ()
+    run_path: tuple[str, ...] = ()  # The folders that `linkopts` have the loader search.
+    # Headers and libraries that must win over others of their names, each by that name.
+    pinned_headers: Mapping[str, str] = {}
+    pinned_libraries: Mapping[str, str] = {}
+    stand_ins: Mapping[str, str] = {}  # Texts that take the place of headers, by their names.
+    device_code: tuple[str, ...] = ()  # Archives that need a device link.
     imports: Mapping[str, str] = {}  # A `static` and a `shared` file among `links`, for Bazel.
     base: "Dependency | None" = None  # One that it needs, and whose package is written anyway.
     source: str = ""  # C++ text that is a part of the library.
     standard: str | None = None  # The least C++ standard that its users need.
     cxx11_abi: str | None = None  # Its `_GLIBCXX_USE_CXX11_ABI`.
     include_dirs: tuple[str, ...] = ()  # As the finder gave them.
-    libraries: tuple[str, ...] = ()  # The files that are linked.
+    libraries: tuple[str, ...] = ()  # The files that are linked, its own first.
     program: str = ""  # What to run, if it is a program or comes with one.
     files: tuple[str, ...] = ()  # An upgrade changes one of these.
     digest: str = ""  # Of their content.
@@ -41,16 +52,47 @@ class Dependency(NamedTuple):
         """`program` as a target that depends on this library."""
         program = self.base.added_to(program) if self.base else program
         imported = [self.links[self.imports["static"]]] if "static" in self.imports else []
-        folder = f"outside/{digest(self.links)}"  # Two libraries may name their links alike.
+        links = {**self.links, **self._pinned_header_links, **self._pinned_library_links}
+        # Two libraries may name their links alike.
+        folder = f"outside/{digest(links, self.copts, self.cxx_copts, self.stand_ins)}"
+        copts, texts = self._flags_and_texts(f"{HERE}/{folder}", f"{HERE}/{folder}")
+        files = {f"{folder}/{name}": text for name, text in texts.items()}
+        files |= {"library.cc": self.source} if self.source else {}
+        includes = [f"{folder}/{name}" for name in self.includes]
         return program._replace(
-            files={**program.files, **({"library.cc": self.source} if self.source else {})},
-            links={**program.links, **{f"{folder}/{n}": to for n, to in self.links.items()}},
-            includes=(*program.includes, *(f"{folder}/{name}" for name in self.includes)),
+            files={**program.files, **files},
+            links={**program.links, **{f"{folder}/{name}": to for name, to in links.items()}},
+            includes=tuple(dict.fromkeys([*program.includes, *includes])),
+            header_dirs=(*program.header_dirs, *self.include_dirs),
+            pinned=(*program.pinned, *(f"{folder}/{name}" for name in self._pinned_library_links)),
             copts=(*(f"-D{define}" for define in self.defines), *program.copts),
-            passed_copts=(*program.passed_copts, *self.copts),
+            passed_copts=(*program.passed_copts, *copts),
             linkopts=(*program.linkopts, *imported, *self.linkopts),
-            depends_on=(*program.depends_on, *self.links.values(), *self.files),
+            depends_on=(*program.depends_on, *links.values(), *self.files),
         )
+
+    @property
+    def _pinned_header_links(self) -> dict[str, str]:
+        return {f"{_FIRST}/{name}": path for name, path in self.pinned_headers.items()}
+
+    @property
+    def _pinned_library_links(self) -> dict[str, str]:
+        return {f"pinned/{name}": path for name, path in self.pinned_libraries.items()}
+
+    def _flags_and_texts(self, headers: str, extras: str) -> tuple[list[str], dict[str, str]]:
+        """The flags for its users, and the files that those name.
+
+        `headers` is the folder of `links`. `extras` has those files, and the pinned headers.
+        """
+        copts, cxx_copts = (
+            [word.replace(HERE, headers) for word in words]
+            for words in (self.copts, self.cxx_copts)
+        )
+        # These flags come ahead of every library's `includes`, whatever the order of `deps`.
+        first = ["-isystem", f"{extras}/{_FIRST}"] if self.pinned_headers or self.stand_ins else []
+        copts, texts = conditional_flags.guarded(copts, cxx_copts, self.family, extras)
+        texts |= {f"{_FIRST}/{name}": text for name, text in self.stand_ins.items()}
+        return [*first, *copts], texts
 
     @property
     def paths(self) -> list[str]:
@@ -65,19 +107,30 @@ class Dependency(NamedTuple):
             return MachinePackage(title, scripts={"program": script})
         # Bazel sees no change to a system's header or to a linked file, but it sees these.
         mark = [f"BZCONF_DEPENDENCY_{self.digest}"] if self.digest else []
-        passed, linkopts = passed_flags.of(self.copts, self.linkopts)
+        header_links = {name: to for name, to in self.links.items() if name.startswith("include")}
+        headers = _of_headers(header_links, self.includes, {})
+        _, extra_texts = self._flags_and_texts(headers.folder, "")
+        extras = _of_headers(self._pinned_header_links, (), extra_texts)
+        copts, _ = self._flags_and_texts(headers.folder, extras.folder)
+        needs = tuple(package for package in (headers, extras) if package.links or package.texts)
+
+        passed, linkopts = passed_flags.of(copts, self.linkopts)
         texts = {"digest": self.digest, "library.cc": self.source, **passed}
         texts = {name: text for name, text in texts.items() if text}
+        device_links = {f"device/{i}.a": path for i, path in enumerate(self.device_code)}
+        other_links = {name: to for name, to in self.links.items() if name not in header_links}
         context = {
-            "includes": self.includes,
+            "srcs": [*(["library.cc"] if self.source else []), *self._pinned_library_links],
+            "data": [*(["digest"] if self.digest else []), *device_links],
             "defines": (*self.defines, *mark),
             "linkopts": (*linkopts, *(f"-D{macro}" for macro in mark if self.libraries)),
+            "tags": ["manual", *(["bzconf_device_code"] if device_links else [])],
             "imports": self.imports,
-            "texts": list(texts),
             "passed": list(passed),
             "deps": [
                 *([":flags"] if passed else []),
                 *([":files"] if self.imports else []),
+                *(package.label("headers") for package in needs),
                 *([self.base.label] if self.base else []),
             ],
         }
@@ -85,9 +138,10 @@ class Dependency(NamedTuple):
             title,
             "dependencies/templates/library.BUILD",
             context,
-            self.links,
+            other_links | self._pinned_library_links | device_links,
             texts=texts,
             rules=passed_flags.RULE if passed else {},
+            needs=needs,
         )
 
     @property
@@ -99,7 +153,17 @@ class Dependency(NamedTuple):
         return f"{name} ({self.location})" if self.location else name
 
 
+def _of_headers(
+    links: Mapping[str, str], includes: tuple[str, ...], texts: Mapping[str, str]
+) -> MachinePackage:
+    """The libraries of one prefix share it, so a sandbox gets that prefix's headers only once."""
+    template = "dependencies/templates/headers.BUILD"
+    return MachinePackage("Headers", template, {"includes": includes}, links, texts=texts)
+
+
 class NotFound(NamedTuple):
     """Where a finder looked, or why what it found is of no use."""
 
     reason: str
+    is_broken: bool = False  # Something is installed there, and does not work.
+    fix: str = ""

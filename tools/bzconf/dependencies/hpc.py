@@ -1,16 +1,23 @@
 """Finds OpenMP, MPI, BLAS and LAPACK, each of which has several makers."""
 
-import itertools
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from bzconf.base.version import Version
 from bzconf.dependencies import from_flags, headers, linking, pkg_config, prefix
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.search import Found, Search, listed
+from bzconf.state import stamp
 
 # Their `mpi.h` would bring in C++ bindings that the standard has dropped, and need their library.
 _C_INTERFACE_ONLY = ("-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX")
+# What tells a wrapper where it is installed, or which of its libraries to name.
+_OF_WRAPPERS = (
+    *("I_MPI_ROOT", "I_MPI_LINK", "I_MPI_CC", "I_MPI_COMPILER_CONFIG_DIR", "MPICC_PROFILE"),
+    *("MPICH_CC", "OPAL_PREFIX", "OPAL_LIBDIR", "OPAL_INCLUDEDIR", "OPAL_DATADIR", "OPAL_DESTDIR"),
+    *("OMPI_CC", "OMPI_CPPFLAGS", "OMPI_CFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS"),
+)
 
 
 def find_openmp(search: Search) -> Found:
@@ -62,16 +69,19 @@ def find_mpi(search: Search) -> Found:
 
 
 def _from_wrapper(search: Search, wrapper: str) -> Dependency | NotFound:
-    said = search.host.ask([wrapper, "-show"], lambda _: search.compiler.files)
+    host = search.host
+    host.cache.watched_variables.update(_OF_WRAPPERS)
+    env = host.tool_env | stamp.matching(host.env, _OF_WRAPPERS)
+    # Intel's wrapper knows its own place only by this variable, which a wheel leaves unset.
+    if host.glob("impi_info", Path(wrapper).parent):
+        env.setdefault("I_MPI_ROOT", str(Path(wrapper).parents[1]))
+    said = host.ask([wrapper, "-show"], lambda _: search.compiler.files, env)
     if not said.ok:
-        return NotFound(f"`{wrapper} -show` fails: {said.complaint}")
+        return NotFound(f"`{wrapper} -show` fails: {said.complaint}", is_broken=True)
     cflags, libs = list(_C_INTERFACE_ONLY), list[str]()
-    words = from_flags.split(said.stdout)
-    for before, word in itertools.pairwise(words):  # The first is its compiler.
-        is_for_linker = (
-            word.startswith(("-l", "-L", "-Wl,", "-Xlinker", "/")) or before == "-Xlinker"
-        )
-        (libs if is_for_linker and before != "-isystem" else cflags).append(word)
+    for flag in from_flags.grouped(from_flags.split(said.stdout)[1:]):  # Its compiler is first.
+        is_for_linker = flag[0].startswith(("-l", "-L", "-Wl,", "-Xlinker", "/"))
+        (libs if is_for_linker else cflags).extend(flag)
     header = headers.locate(search, [w[2:] for w in cflags if w.startswith("-I")], "mpi.h")
     stated_in = [Path(header)] if header else []
     version: Version | None = None
@@ -92,7 +102,7 @@ def find_blas(search: Search, name: str) -> Found:
     }
     places = search.prefixes("MKLROOT")
     for place in places:
-        there = Search(search.host, search.toolchain, search.workspace, place)
+        there = replace(search, prefix=place)
         for package, libraries in makers.items():
             yield from _only_finds(pkg_config.find(there, package))
             yield from _only_finds(prefix.find(there, libraries[0], (), libraries))

@@ -34,24 +34,34 @@ _MPI = """
 #include <mpi.h>
 int main() { int major, minor; return MPI_Get_version(&major, &minor); }
 """
-_BLAS = """
+# A library with 64-bit integers reads each `{1, -1}` as one negative number, and does nothing.
+_TOO_WIDE = 'puts("error: its integers have 64 bits, and the usual interface has 32")'
+_BLAS = f"""
+#include <stdio.h>
+extern "C" double ddot_(const int*, const double*, const int*, const double*, const int*);
 extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
     const double*, const int*, const double*, const int*, const double*, double*, const int*,
     unsigned long, unsigned long);
-int main() {
-  const int n = 1; const double one = 1, a = 2, b = 3; double c = 1;
-  dgemm_("N", "N", &n, &n, &n, &one, &a, &n, &b, &n, &one, &c, &n, 1, 1);
+int main() {{
+  const int n[2] = {{1, -1}}; const double one = 1, a = 2, b = 3; double c = 1;
+  if (ddot_(n, &a, n, &b, n) != 6) return {_TOO_WIDE};
+  dgemm_("N", "N", n, n, n, &one, &a, n, &b, n, &one, &c, n, 1, 1);
   return c != 7;
-}
+}}
 """
-_LAPACK = """
+_LAPACK = f"""
+#include <stdio.h>
+extern "C" void dlacpy_(const char*, const int*, const int*, const double*, const int*, double*,
+    const int*, unsigned long);
 extern "C" void dgesv_(const int*, const int*, double*, const int*, int*, double*, const int*,
     int*);
-int main() {
-  const int n = 1; double a = 2, b = 6; int pivot, info;
-  dgesv_(&n, &n, &a, &n, &pivot, &b, &n, &info);
+int main() {{
+  const int n[2] = {{1, -1}}; const double six = 6; double a = 2, b = 0; int pivot, info;
+  dlacpy_("A", n, n, &six, n, &b, n, 1);
+  if (b != 6) return {_TOO_WIDE};
+  dgesv_(n, n, &a, n, &pivot, &b, n, &info);
   return info || b != 3;
-}
+}}
 """
 EMBEDDED_PYTHON = "#include <Python.h>\nint main() { return !Py_GetVersion(); }\n"
 # A framework's program uses a function that takes a string, whose name differs between the ABIs.
@@ -63,7 +73,7 @@ _PACKAGES = {
     "torch": "#include <torch/library.h>\n"
     'int main() { return !c10::Device(std::string("cpu")).is_cpu(); }\n',
     "tensorflow": "#include <tensorflow/core/framework/op.h>\n"
-    'int main() { tensorflow::OpDefBuilder builder(std::string("Proof")); }\n',
+    'int main() { tensorflow::OpDefBuilder builder(std::string("Proof")); return 0; }\n',
 }
 _BLAS_FIX = "install OpenBLAS (libopenblas-dev), MKL or the reference library"
 

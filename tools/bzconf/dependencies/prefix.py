@@ -7,9 +7,11 @@ from pathlib import Path
 
 from bzconf.base.textfile import read_system_file
 from bzconf.base.version import Version
-from bzconf.dependencies import from_flags, headers, linking
+from bzconf.dependencies import from_flags, headers, likely_headers, linking
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.search import Found, Search, listed
+
+_COMPILERS_OWN = "the compiler's own folders"
 
 
 def find(
@@ -35,7 +37,21 @@ def find(
         # The linker finds a library through the user's own `-L`, but it needs a run path too.
         files = [linking.find(search, library, search.linker_folders) for library in libraries]
         libs = _flags(libraries, files)
-        yield _found(search, name, "the compiler's own folders", wanted, [], libs)
+        yield _found(search, name, _COMPILERS_OWN, wanted, [], libs)
+
+
+def of_files(
+    search: Search,
+    name: str,
+    root: Path | None,
+    include_dirs: Sequence[str],
+    library_dirs: Sequence[str],
+    libraries: Sequence[str],
+) -> Dependency | NotFound:
+    """Libraries that are known to be there. A `root` of None is the compiler's own folders."""
+    libs = _flags(libraries, (linking.find(search, library, library_dirs) for library in libraries))
+    wanted = likely_headers.below(search, [name], include_dirs).names[:1]
+    return _found(search, name, str(root or _COMPILERS_OWN), wanted, list(include_dirs), libs)
 
 
 def _flags(libraries: Iterable[str], files: Iterable[str | None]) -> list[str]:

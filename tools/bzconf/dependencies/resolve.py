@@ -1,19 +1,17 @@
 """Takes, for each thing that is wanted, the first candidate that has the version and passes."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bzconf.base import process
 from bzconf.base.version import Requirement
-from bzconf.dependencies import linking
+from bzconf.dependencies import mending, pinning
 from bzconf.dependencies.dependency import Dependency, NotFound
+from bzconf.dependencies.mending import Mend
 from bzconf.dependencies.search import Finder, Search
 from bzconf.toolchain.program import Program, Verdict
 
-# As the loader says it, and as bfd does, which looks for such a library while it links.
-_NOT_LOADED = re.compile(r"(?:shared libraries|warning): (\S+)(?:: cannot open|, needed by )")
+Prove = Callable[[Sequence[Program]], list[Verdict]]
 
 
 class Wanted(NamedTuple):
@@ -23,13 +21,21 @@ class Wanted(NamedTuple):
     finders: Sequence[Finder]
     proofs: Callable[[Dependency], Sequence[Program] | NotFound]
     requirement: Requirement = Requirement()
+    mends: Sequence[Mend] = (mending.with_missing_folder,)
 
 
 class Result(NamedTuple):
     dependency: Dependency | None = None
     misses: tuple[str, ...] = ()  # Where each finder looked, and why each candidate lost.
     verdict: Verdict | None = None  # Of the first proof that failed.
+    refused: Dependency | None = None  # The candidate of that proof.
     fix: str = ""
+    broken: tuple[str, ...] = ()  # Those of `misses` that are about an install which does not work.
+    proof: int = 0  # Which of its programs passed,
+    passed: Verdict = Verdict(True)  # and what that read.
+    given_up: Verdict | None = None  # Of its first program, if a later one had to do.
+    doubt: str = ""  # What the proof leaves open.
+    unfit: Mapping[str, str] = {}  # Each config under which it fails, with the reason.
 
 
 class _Attempts:
@@ -44,16 +50,17 @@ class _Attempts:
     def next_program(self) -> Program | None:
         return next(self._programs, None)
 
-    def _miss(self, reason: str) -> None:
+    def _miss(self, reason: str, *, is_broken: bool = False) -> None:
         if reason not in self.result.misses:
-            self.result = self.result._replace(misses=(*self.result.misses, reason))
+            broken = (*self.result.broken, reason) if is_broken else self.result.broken
+            self.result = self.result._replace(misses=(*self.result.misses, reason), broken=broken)
 
     def _all(self) -> Iterator[Program]:
-        search, finders, _, requirement = self._wanted
+        search, requirement = self._wanted.search, self._wanted.requirement
         tried: list[Dependency] = []
-        for found in (item for finder in finders for item in finder(search)):
+        for found in (item for finder in self._wanted.finders for item in finder(search)):
             if isinstance(found, NotFound):
-                self._miss(found.reason)
+                self._miss(found.reason, is_broken=found.is_broken)
             elif requirement.clauses and not found.version:
                 self._miss(f"{found} states no version, so it is not known to be {requirement}")
             elif found.version and not requirement.allows(found.version):
@@ -67,42 +74,60 @@ class _Attempts:
     def _for_candidate(self, found: Dependency) -> Iterator[Program]:
         programs = self._wanted.proofs(found)
         if isinstance(programs, NotFound):
-            self._miss(f"{found} {programs.reason}")
+            self._miss(f"{found} {programs.reason}", is_broken=programs.is_broken)
+            self.result = self.result._replace(fix=self.result.fix or programs.fix)
             return
-        self.verdict = Verdict(True)
-        for program in programs:
-            yield program
-            if self.verdict.stage != "compile":
+        failures: list[tuple[Dependency, Verdict]] = []
+        for index, program in enumerate(programs):
+            mended, verdict = yield from self._until_mended(found, index, program)
+            if verdict.ok:
+                given_up = failures[0][1] if failures else None
+                self.result = self.result._replace(
+                    dependency=mended, proof=index, passed=verdict, given_up=given_up
+                )
+                return
+            failures.append((mended, verdict))
+            if verdict.stage != "compile":
                 break
-        if self.verdict.ok:
+        if not failures:  # It has no proof, as a program has none.
             self.result = self.result._replace(dependency=found)
-        elif mended := _with_missing_folder(self._wanted.search, found, self.verdict):
-            yield from self._for_candidate(mended)
-        else:
-            self._miss(f"{found} does not {self.verdict.action}: {self.verdict.message}")
-            self.result = self.result._replace(verdict=self.result.verdict or self.verdict)
+            return
+        mended, verdict = failures[0] if failures[-1][1].stage == "compile" else failures[-1]
+        self._miss(f"{found} does not {verdict.action}: {verdict.message}", is_broken=True)
+        if not self.result.verdict:
+            self.result = self.result._replace(verdict=verdict, refused=mended)
 
-
-def _with_missing_folder(search: Search, found: Dependency, verdict: Verdict) -> Dependency | None:
-    """On a cluster, a library often finds those that it needs through LD_LIBRARY_PATH alone."""
-    missing = _NOT_LOADED.search(verdict.output)
-    if not missing:
-        return None
-    for folder in map(str, search.host.folders("LD_LIBRARY_PATH")):
-        flags = linking.run_path_flags([folder])
-        if flags and folder not in found.linkopts and os.path.exists(f"{folder}/{missing[1]}"):
-            return found._replace(linkopts=(*found.linkopts, *flags))
-    return None
+    def _until_mended(
+        self, found: Dependency, index: int, program: Program
+    ) -> Generator[Program, None, tuple[Dependency, Verdict]]:
+        """Proves `found`, and again after each change that the failure calls for."""
+        search = self._wanted.search
+        while True:
+            yield program
+            verdict = self.verdict
+            if verdict.ok and (stray := pinning.stray(search, found, program, verdict)):
+                mended = pinning.with_own_files_first(search, found, program)
+                verdict = Verdict(False, "build", stray)
+            elif verdict.ok:
+                return found, verdict
+            else:
+                changes = (mend(search, found, verdict) for mend in self._wanted.mends)
+                mended = next(filter(None, changes), found)
+            if mended == found or isinstance(programs := self._wanted.proofs(mended), NotFound):
+                return found, verdict
+            found, program = mended, programs[index]
 
 
 def first_candidates(wanted: Mapping[str, Wanted]) -> dict[str, Result]:
     """What `resolve` gives if every proof passes."""
-    return resolve(wanted, lambda programs: [Verdict(True)] * len(programs))
+    return resolve(wanted, all_pass)
 
 
-def resolve(
-    wanted: Mapping[str, Wanted], prove: Callable[[Sequence[Program]], list[Verdict]]
-) -> dict[str, Result]:
+def all_pass(programs: Sequence[Program]) -> list[Verdict]:
+    return [Verdict(True)] * len(programs)
+
+
+def resolve(wanted: Mapping[str, Wanted], prove: Prove) -> dict[str, Result]:
     """It goes in rounds, so that one Bazel build can prove a candidate of each."""
     everything = {name: _Attempts(one) for name, one in wanted.items()}
     pending = list(everything.values())

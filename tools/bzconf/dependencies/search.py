@@ -24,6 +24,7 @@ class Search:
     toolkits: tuple[Path, ...] = ()  # Prefixes that other features have chosen.
     python: str = ""  # The value of `--python`.
     linker_folders: tuple[str, ...] = ()  # Those of each `-L` among the flags in force.
+    static: bool = False  # Only an archive will do.
 
     @property
     def compiler(self) -> Compiler:
@@ -38,8 +39,8 @@ class Search:
 
     def prefixes(self, *variables: str) -> list[Path]:
         """Where to look ahead of the system. `variables` may each name one more."""
-        if self.prefix:
-            return [install_root(self.prefix)]
+        if home := self.home:
+            return [home]
         found = self.folders("CMAKE_PREFIX_PATH")
         if not self.compiler.cross:  # What is active here is for this machine.
             named = [Path(value) for name in variables if (value := self.host.variable(name))]
@@ -52,14 +53,22 @@ class Search:
     def library_dirs(self, prefix: Path) -> list[Path]:
         return [prefix / "lib" / self.compiler.triple.multiarch, prefix / "lib64", prefix / "lib"]
 
+    @property
+    def home(self) -> Path | None:
+        """The root of the user's prefix. A tree that `dpkg -x` made has it in `usr`."""
+        if not self.prefix:
+            return None
+        root = install_root(self.prefix)
+        is_tree = not self.host.glob("include", root) and self.host.glob("usr/include", root)
+        return root / "usr" if is_tree else root
+
     def programs(self, name: str, *variables: str) -> list[str]:
         """Each program of this name, in the user's prefix or else on PATH and in the others."""
         if self.prefix and self.prefix.is_file():
             paths = [self.prefix]
         elif self.prefix:
-            paths = [
-                folder / os.path.basename(name) for folder in (self.prefix / "bin", self.prefix)
-            ]
+            folders = [self.prefix / "bin", self.prefix, self.prefix / "usr/bin"]
+            paths = [folder / os.path.basename(name) for folder in folders]
         elif os.path.dirname(name):
             paths = [self.workspace / name]
         else:

@@ -22,6 +22,7 @@ class MachinePackage(NamedTuple):
     scripts: Mapping[str, str] = {}
     texts: Mapping[str, str] = {}  # Other files.
     rules: Mapping[str, str] = {}  # The template of each `.bzl` file.
+    needs: tuple["MachinePackage", ...] = ()  # Packages that its BUILD file names.
 
     @property
     def folder(self) -> str:
@@ -32,7 +33,7 @@ class MachinePackage(NamedTuple):
 
     def files(self, repos: Mapping[str, str]) -> Files:
         """`repos` has the names under which the workspace sees rules_cc and platforms."""
-        files = linked(self.folder, self.links)
+        files = files_of(self.needs, repos) | linked(self.folder, self.links)
         for name, text in self.scripts.items():
             files[f"{self.folder}/{name}"] = File.of(text, 0o755)
         for name, text in self.texts.items():

@@ -7,17 +7,19 @@ import signal
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base import process
 from bzconf.base.paths import LOCAL
+from bzconf.base.process import Completed
 from bzconf.state.cache import Cache, digest
 from bzconf.toolchain import passed_flags
 from bzconf.toolchain.flags import BuildFlags
 from bzconf.toolchain.program import (
     ASSERTION,
+    LOADER_VARIABLES,
     OUTSIDE_INCLUDE,
     Program,
     Verdict,
@@ -28,6 +30,7 @@ from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 
 _SECONDS, _SCRIPT_SECONDS = 180, 600
 _KINDS = {".c": Kind.C, ".cc": Kind.CXX}
+_LOADER_TRACE = re.compile(r"(?m)^ *\d+:\t.*\n?")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
@@ -35,6 +38,7 @@ class Step(NamedTuple):
     stage: str
     argv: Sequence[str]
     seconds: int = _SECONDS
+    variables: Mapping[str, str] = {}
 
 
 class DirectProver:
@@ -47,6 +51,7 @@ class DirectProver:
         self._verdicts: dict[str, Verdict] = {}
 
     def prove(self, toolchain: Toolchain, flags: BuildFlags, program: Program) -> Verdict:
+        program = program.placed_in(".")
         plan = list(steps(toolchain, flags, program))
         if outside := _outside_include(toolchain, flags, plan):
             message = f"Bazel rejects {outside}, an include path outside the workspace."
@@ -64,7 +69,14 @@ class DirectProver:
                 if not verdict:
                     paths = [*program.depends_on, *_files_used(toolchain, plan)]
                     self._cache.watch(paths)
-                    verdict = self._run(program._replace(files=files), plan, flags)
+                    with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
+                        _lay_out(program._replace(files=files), Path(folder))
+                        verdict, said = _run(program, plan, flags, folder)
+                        if program.is_traced:
+                            verdict, read = _traced(
+                                toolchain, flags, program, verdict, said, folder
+                            )
+                            paths += read
                     keep(self._cache, key, verdict, paths, share=True)
                 self._verdicts[key] = verdict
             return self._verdicts[key]
@@ -77,32 +89,67 @@ class DirectProver:
             process.log(f"A proof failed before, and no tool has changed:\n{verdict.output}")
         return verdict
 
-    def _run(self, program: Program, plan: list[Step], flags: BuildFlags) -> Verdict:
-        with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
-            for name, text in program.files.items():
-                Path(folder, name).write_text(text, encoding="utf-8", errors="surrogateescape")
-            for name, target in program.links.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).symlink_to(target)
-            Path(folder, LOCAL).mkdir()
-            env = {**flags.env, "TMPDIR": folder}
-            for stage, argv, seconds in plan:
-                is_start = stage == "run" and not program.as_tool
-                if is_start:
-                    env = {"PATH": env.get("PATH", ""), "ASAN_OPTIONS": "detect_leaks=0"}
-                result = process.run(argv, timeout=seconds, env=env, cwd=folder)
-                check_for_shortage(result, os.path.dirname(folder))
-                # A program for a higher CPU level than this machine's has at least been loaded.
-                if not result.ok and not (is_start and result.code == -signal.SIGILL):
-                    text = (result.stderr + result.stdout).replace(folder + os.sep, "")
-                    return failure(stage, text, result.code)
-        return Verdict(True)
+
+def _lay_out(program: Program, folder: Path) -> None:
+    for name in (*program.files, *program.links):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, text in program.files.items():
+        (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
+    for name, target in program.links.items():
+        (folder / name).symlink_to(target)
+    (folder / LOCAL).mkdir()
+
+
+def _run(
+    program: Program, plan: list[Step], flags: BuildFlags, folder: str
+) -> tuple[Verdict, dict[str, Completed]]:
+    """The verdict, and what the last step of each stage said."""
+    env, said = {**flags.env, "TMPDIR": folder}, {}
+    for stage, argv, seconds, variables in plan:
+        is_start = stage == "run" and not program.as_tool
+        if is_start:
+            env = {"PATH": env.get("PATH", ""), "ASAN_OPTIONS": "detect_leaks=0"}
+        result = said[stage] = process.run(
+            argv, timeout=seconds, env=env | {**variables}, cwd=folder
+        )
+        check_for_shortage(result, os.path.dirname(folder))
+        # A program for a higher CPU level than this machine's has at least been loaded.
+        if not result.ok and not (is_start and result.code == -signal.SIGILL):
+            text = result.stderr + ("" if "-Wl,--trace" in argv else result.stdout)
+            return failure(stage, text.replace(folder + os.sep, ""), result.code), said
+    return Verdict(True), said
+
+
+def _traced(
+    toolchain: Toolchain,
+    flags: BuildFlags,
+    program: Program,
+    verdict: Verdict,
+    said: Mapping[str, Completed],
+    folder: str,
+) -> tuple[Verdict, list[str]]:
+    """The verdict with what was read, and the paths to watch."""
+    from bzconf.toolchain import reads  # Only a project with checks or dependencies needs it.
+
+    nothing = Completed(0, "", "")
+    read = reads.of(
+        Path(folder).glob("*.d"),
+        verdict,
+        link_trace=said.get("link", nothing).stdout,
+        loader_trace=said.get("run", nothing).stderr,
+    )
+    if verdict.ok and (name := read.beyond_sandbox(program, _known_folders(toolchain, flags))):
+        message = f"it includes {name}, which is outside the include folders that Bazel is given."
+        verdict = Verdict(False, "compile", message)
+    return read.added_to(verdict, program), read.to_watch(
+        program, header_dirs(toolchain, flags), folder
+    )
 
 
 def failure(stage: str, output: str, code: int | None = 1) -> Verdict:
-    plain = _COLOUR.sub("", output)
+    plain = _LOADER_TRACE.sub("", _COLOUR.sub("", output))
     ours = re.search(f'error.*"{ASSERTION}(.*?)"', plain)
-    message = ours[1] if ours else process.Completed(code, "", plain).complaint
+    message = ours[1] if ours else Completed(code, "", plain).complaint
     return Verdict(False, stage, message, plain[:4000])
 
 
@@ -112,7 +159,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
     copts = (*includes, *program.copts)
     if program.passed_copts and not toolchain.compiler.cl:
         flags = flags._replace(copts=("-iquote", f"@{passed_flags.COPTS}", *flags.copts))
-    objects = []
+    objects, is_traced = [], program.is_traced and not toolchain.compiler.cl
     if program.script:
         source = next(iter(program.files))
         objects.append(f"{source}.o")
@@ -127,15 +174,32 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
     for source in program.sources:
         objects.append(f"{source}.o")
         kind = _KINDS[os.path.splitext(source)[1]]
-        yield Step("compile", toolchain.command(Action(kind, (source,), objects[-1], copts), flags))
+        trace = ("-MD", "-MF", f"{source}.d") if is_traced else ()
+        action = Action(kind, (source,), objects[-1], (*copts, *trace))
+        yield Step("compile", toolchain.command(action, flags))
     if len(program.sources) > 1 and toolchain.compiler.triple.os == "linux":
         archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
         yield Step("archive", toolchain.command(archive, flags))
     if program.link:
-        link = Action(Kind.LINK, tuple(objects), "proof.exe", program.linkopts)
-        yield Step("link", toolchain.command(link, flags))
+        yield from _link_steps(toolchain, flags, program, objects)
     if (program.as_tool or program.runs) and not toolchain.compiler.cl:
-        yield Step("run", ["./proof.exe"])
+        yield Step("run", ["./proof.exe"], variables=LOADER_VARIABLES if is_traced else {})
+
+
+def _link_steps(
+    toolchain: Toolchain, flags: BuildFlags, program: Program, objects: list[str]
+) -> Iterator[Step]:
+    inputs = (*objects, *program.pinned)
+    options = program.linkopts
+    if program.is_traced and toolchain.compiler.triple.os == "linux":
+        options = ("-Wl,--trace", *options)
+    # Bazel puts the run path of a target's own files ahead of every flag.
+    first = [f"-Wl,-rpath,$ORIGIN/{os.path.dirname(name)}" for name in program.pinned]
+    compiler, *rest = toolchain.command(Action(Kind.LINK, inputs, "proof.exe", options), flags)
+    yield Step("link", [compiler, *first, *rest])
+    if program.as_module:
+        module = Action(Kind.LINK, inputs, "proof.so", ("-shared", *program.linkopts))
+        yield Step("link", toolchain.command(module, flags._replace(force_pic=False)))
 
 
 def _values(argv: Sequence[str], *names: str) -> Iterator[str]:
@@ -146,13 +210,29 @@ def _values(argv: Sequence[str], *names: str) -> Iterator[str]:
                 yield word.removeprefix(name) or following
 
 
-def _outside_include(toolchain: Toolchain, flags: BuildFlags, plan: list[Step]) -> str | None:
-    """Bazel takes an outside folder only below one that its toolchain saw the compiler search."""
-    known = [
+def _known_folders(toolchain: Toolchain, flags: BuildFlags) -> list[str]:
+    """Those that Bazel's toolchain sees the compiler search."""
+    return [
         *toolchain.compiler.include_dirs,
-        *flags.variables.get("CPLUS_INCLUDE_PATH", "").split(":"),
+        *filter(None, flags.variables.get("CPLUS_INCLUDE_PATH", "").split(":")),
         *_values(flags.listed("BAZEL_CXXOPTS") + flags.listed("BAZEL_CONLYOPTS"), "-I", "-isystem"),
     ]
+
+
+def header_dirs(toolchain: Toolchain, flags: BuildFlags) -> list[str]:
+    """Where the compiler and the flags in force have headers sought."""
+    given = (*flags.copts, *flags.cxxopts, *flags.conlyopts)
+    named = [flags.env.get(name, "") for name in ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")]
+    return [
+        *_known_folders(toolchain, flags),
+        *_values(given, "-I", "-isystem", "-iquote", "-idirafter"),
+        *(folder for path in named for folder in path.split(":") if folder),
+    ]
+
+
+def _outside_include(toolchain: Toolchain, flags: BuildFlags, plan: list[Step]) -> str | None:
+    """Bazel takes an outside folder only below one that its toolchain saw the compiler search."""
+    known = _known_folders(toolchain, flags)
     for step in plan:
         folders = _values(step.argv, "-I", "-isystem", "-iquote") if step.stage == "compile" else ()
         for folder in map(Path, map(os.path.normpath, folders)):

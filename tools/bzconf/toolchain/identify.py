@@ -39,7 +39,26 @@ def identify(
     result = host.ask([*question, *native], _programs, env)
     if native and result.code and "cc1plus" not in result.complaint:  # A cross compiler refuses it.
         result = host.ask(question, _programs, env)
-    return from_answer(host, path, flags, result)
+    found = from_answer(host, path, flags, result)
+    if isinstance(found, Compiler) and (folder := _hidden_from_bazel(host, found, result, env)):
+        return Unusable(
+            path,
+            f"is a wrapper that adds {folder} only where Bazel cannot see it",
+            "name the compiler behind it with --cc, and for MPI add `mpi:` to `dependencies`.",
+        )
+    return found
+
+
+def _hidden_from_bazel(
+    host: Host, compiler: Compiler, result: Completed, env: Mapping[str, str]
+) -> str | None:
+    """Bazel asks for a compiler's folders with no file named. Open MPI's wrappers then add none."""
+    added = re.findall(r" -I ?(/\S+)", _front_end_line(result))
+    if not added:
+        return None
+    as_bazel = host.ask([compiler.path, *compiler.own_flags, "-E", "-xc++", "-", "-v"], env=env)
+    searched = [folder for folder in added if folder in compiler.include_dirs]
+    return next((folder for folder in searched if folder not in as_bazel.stderr), None)
 
 
 def family_in_name(path: str) -> str | None:

@@ -1,6 +1,6 @@
 """What a proof builds, and what comes of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bzconf.base.errors import NoVerdict
@@ -10,6 +10,9 @@ from bzconf.state.cache import Cache
 SOURCE_ENDINGS = (".c", ".cc")
 ASSERTION = "bzconf: "
 OUTSIDE_INCLUDE = "outside of the execution"  # Bazel's words.
+# With these, glibc's loader binds every symbol at once, and names each file that it tries.
+LOADER_VARIABLES = {"LD_BIND_NOW": "1", "LD_DEBUG": "libs"}
+HERE = "\0"  # In a flag, the path from which the names of `links` start. No real flag has it.
 
 
 class Program(NamedTuple):
@@ -24,9 +27,13 @@ class Program(NamedTuple):
     linkopts: tuple[str, ...] = ()
     links: Mapping[str, str] = {}  # Symlinks to what lies outside the workspace.
     includes: tuple[str, ...] = ()  # Folders among `links`.
+    header_dirs: tuple[str, ...] = ()  # The real folders behind `includes`.
+    pinned: tuple[str, ...] = ()  # Libraries among `links`, linked and loaded ahead of all others.
     passed_copts: tuple[str, ...] = ()  # Those that a library hands on, ahead of the user's.
     link: bool = True
     runs: bool = False  # It must start with no LD_LIBRARY_PATH, unless it is cross-built.
+    as_module: bool = False  # It must also link as a shared library, as a Python extension does.
+    is_traced: bool = False  # Its verdict lists, and lasts as long as, the files that were read.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""
     device_link: bool = False  # The script compiles relocatable code, and then links it.
@@ -39,14 +46,31 @@ class Program(NamedTuple):
         """The files that the toolchain itself compiles."""
         return [name for name in self.files if name.endswith(SOURCE_ENDINGS)]
 
+    @property
+    def outside_files(self) -> list[str]:
+        """The files that stand for those of a library's own package."""
+        return [name for name in self.files if name.startswith("outside/")]
+
+    def placed_in(self, folder: str) -> "Program":
+        """With the paths that hold once its files are in `folder`."""
+        return self._replace(
+            files={name: text.replace(HERE, folder) for name, text in self.files.items()},
+            passed_copts=tuple(word.replace(HERE, folder) for word in self.passed_copts),
+        )
+
 
 class Verdict(NamedTuple):
-    """`stage` is what failed: analyse, compile, archive, link or run."""
+    """`stage` is what failed: analyse, compile, archive, link or run.
+
+    `headers` and `loaded` are the outside files that a traced program read.
+    """
 
     ok: bool
     stage: str = ""
     message: str = ""
     output: str = ""
+    headers: Sequence[str] = ()
+    loaded: Sequence[str] = ()
 
     @property
     def action(self) -> str:

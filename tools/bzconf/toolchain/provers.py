@@ -144,7 +144,9 @@ class Provers:
             build_flags = flags.plus(program.config).build_flags(for_tools=program.as_tool)
             verdict = self.direct.prove(toolchain, build_flags, program)
             if program.asks_of_language and self._standard_is_unknown(toolchain, flags):
-                newer = self.direct.prove(toolchain, build_flags._replace(bazel=8), program)
+                # What has linked in one standard need only compile in the other.
+                again = program._replace(link=False, runs=False) if verdict.ok else program
+                newer = self.direct.prove(toolchain, build_flags._replace(bazel=8), again)
                 if newer.ok != verdict.ok:
                     return self.through_bazel.prove(toolchain, flags, packages, [program])[0]
             return verdict

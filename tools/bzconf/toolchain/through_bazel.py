@@ -22,9 +22,9 @@ from bzconf.state.files import File, Files
 from bzconf.state.machine_package import MachinePackage, files_of, linked
 from bzconf.toolchain import identify, passed_flags, workspace_files
 from bzconf.toolchain.compiler import Compiler, Unusable
-from bzconf.toolchain.direct import failure, libraries_used
+from bzconf.toolchain.direct import failure, header_dirs, libraries_used
 from bzconf.toolchain.flags import FlagsInForce
-from bzconf.toolchain.program import Program, Verdict, check_for_shortage, keep
+from bzconf.toolchain.program import LOADER_VARIABLES, Program, Verdict, check_for_shortage, keep
 from bzconf.toolchain.toolchain import Toolchain
 from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace.modules import Modules
@@ -111,21 +111,26 @@ class BazelProver:
                 )
         for config, indexes in builds.items():
             found = self._prove_together(
-                flags.plus(config), packages, [programs[i] for i in indexes]
+                toolchain, flags.plus(config), packages, [programs[i] for i in indexes]
             )
             common = [*self.inputs(flags), *toolchain.compiler.files]
             given_linkopts = flags.build_flags().linkopts
-            for index, verdict in zip(indexes, found, strict=True):
+            for index, (verdict, read) in zip(indexes, found, strict=True):
                 verdicts[index] = verdict
                 linkopts = [*programs[index].linkopts, *given_linkopts]
-                paths = [*common, *programs[index].depends_on]
+                paths = [*common, *programs[index].depends_on, *read]
                 paths += libraries_used(linkopts, _library_dirs(toolchain))
                 keep(cache, keys[index], verdict, paths, share=False)
         return [verdicts[index] for index in range(len(programs))]
 
     def _prove_together(
-        self, flags: FlagsInForce, packages: Sequence[MachinePackage], programs: list[Program]
-    ) -> list[Verdict]:
+        self,
+        toolchain: Toolchain,
+        flags: FlagsInForce,
+        packages: Sequence[MachinePackage],
+        programs: list[Program],
+    ) -> list[tuple[Verdict, list[str]]]:
+        """Each verdict, with the files that a traced program read or sought."""
         folder = _new_folder()
         files = self._support(folder, packages)
         for index, program in enumerate(programs):
@@ -134,8 +139,14 @@ class BazelProver:
         run = self._build(flags, files, labels)
         verdicts = [_verdict(run, label) for label in labels]
         if not run.result.ok and all(verdict.ok for verdict in verdicts):  # No target is at fault.
-            return [Verdict(False, "analyse", _first_error(run))] * len(labels)
-        return verdicts
+            verdicts = [Verdict(False, "analyse", _first_error(run))] * len(labels)
+        searched = [str(self._workspace / f) for f in header_dirs(toolchain, flags.build_flags())]
+        return [
+            _traced(run, f"{folder}/{index}", program, verdict, searched)
+            if program.is_traced
+            else (verdict, [])
+            for index, (program, verdict) in enumerate(zip(programs, verdicts, strict=True))
+        ]
 
     def _support(self, folder: str, packages: Sequence[MachinePackage]) -> Files:
         repos = self._modules.repos
@@ -146,6 +157,7 @@ class BazelProver:
         return files | files_of(packages, repos)
 
     def _package(self, top: str, folder: str, program: Program) -> Files:
+        program = program.placed_in(folder)
         config = program.config if _fits_a_target(program) else ()
         added = {
             f"{kind}s": tuple(f.partition("=")[2] for f in config if f.startswith(f"--{kind}="))
@@ -157,6 +169,7 @@ class BazelProver:
             program=program._replace(linkopts=linkopts),
             passed=list(passed),
             folder=top,
+            loader_variables=LOADER_VARIABLES if program.is_traced else {},
             **added,
             **self._modules.repos,
         )
@@ -213,6 +226,24 @@ def _verdict(run: Run, label: str) -> Verdict:
         return failure(_STAGES.get(action.mnemonic, "compile"), text)
     process.log(f"Bazel did not come to build {label}.")
     return Verdict(False, "analyse", _first_error(run), run.result.stderr[-4000:])
+
+
+def _traced(
+    run: Run, package: str, program: Program, verdict: Verdict, searched: list[str]
+) -> tuple[Verdict, list[str]]:
+    """Bazel leaves the compiler's dependency files, and the loader's trace, among its outputs."""
+    from bzconf.toolchain import reads  # Only a project with checks or dependencies needs it.
+
+    root = Path(run.events.exec_root)
+    outputs = list(root.glob(f"bazel-out/*/bin/{package}"))
+    failed = [a.output for a in run.events.failed_actions if f"{package}:" in a.label]
+    read = reads.of(
+        [file for folder in outputs for file in folder.glob("_objs/library/*.d")],
+        verdict,
+        link_trace="",
+        loader_trace="".join([*failed, *(read_system_file(f / "started") for f in outputs)]),
+    )
+    return read.added_to(verdict, program), read.to_watch(program, searched, str(root.parents[1]))
 
 
 def _first_error(run: Run) -> str:

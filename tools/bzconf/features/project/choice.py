@@ -11,7 +11,7 @@ from bzconf.dependencies.resolve import Result
 from bzconf.engine.records import Contribution, Line, each
 from bzconf.engine.request import Trial
 from bzconf.engine.selection import Choice, Selection
-from bzconf.features.project import checks, needs, options, per_config, placeholders
+from bzconf.features.project import checks, need_errors, needs, options, per_config, placeholders
 from bzconf.features.project.language import Language
 from bzconf.features.project.per_config import Differences
 from bzconf.features.project.report import Report
@@ -48,6 +48,9 @@ class ProjectChoice(Choice):
         if language != likely:
             proved = replace(self, language=language)._with_results(selection)
         proved._refuse_missing(selection)
+        if selection.request.is_final and proved.needed:
+            on, whole = proved._matching(selection), selection.having(_FEATURE, proved)
+            proved = replace(proved, needed=needs.under_configs(whole, proved.needed, on))
         return replace(proved, plan=proved._plan(selection))
 
     def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
@@ -84,7 +87,7 @@ class ProjectChoice(Choice):
         request, on = selection.request, self._matching(selection)
         if request.is_final:
             options.refuse_unanswered(request, on)
-        needs.refuse_missing(selection, self.needed, on)
+        need_errors.refuse_missing(selection, self.needed, on)
         for check in request.project.checks:
             if checks.is_required(check, request, on) and check.name not in self.passed:
                 raise Impossible(
@@ -114,13 +117,14 @@ class ProjectChoice(Choice):
             settings=sorted(on),
             tool_paths=[path for one in libraries for path in (*one.paths, *one.linkopts)],
             watched=[path for one in libraries for path in one.files],
-            left_out=self.differences.unusable,
+            left_out={**need_errors.unfit_configs(self.needed), **self.differences.unusable},
         )
         if not self.checked_with:
             return common
         report = Report(request, self.checked, self.needed, on, self.language)
+        warnings = [*options.unmet(request, on), *need_errors.warnings(selection, self.needed, on)]
         return common._replace(
-            warnings=list(options.unmet(request, on)) if selection.is_complete else [],
+            warnings=warnings if selection.is_complete else [],
             decisions=[self.differences.remarked(decision) for decision in report.decisions()],
             summary=list(report.summary()),
             json=report.to_json(),

@@ -1,16 +1,15 @@
 """The project's options, checks and dependencies as a feature."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from bzconf.answers.answers import Answer, Origin
 from bzconf.answers.option import Option
 from bzconf.base.errors import Malformed, suggest
-from bzconf.engine.feature import Feature, Question
-from bzconf.engine.records import Line
-from bzconf.engine.request import Request
-from bzconf.engine.selection import Selection
+from bzconf.engine.feature import Feature, Question, only
+from bzconf.engine.records import Contribution, Line
+from bzconf.engine.request import Request, Trial
+from bzconf.engine.selection import Choice, Selection
 from bzconf.features.project import options
-from bzconf.features.project.choice import ProjectChoice
 from bzconf.workspace import settings
 
 
@@ -43,4 +42,18 @@ def question(option: Option, request: Request, outlook: Selection | None) -> Que
     return Question() if request.project.need("python") else None
 
 
-FEATURE = Feature(lambda trial: [ProjectChoice()], given_lines, rc_answers, question)
+def _nothing(selection: Selection) -> Contribution:
+    return Contribution(json={"options": {}, "checks": {}, "dependencies": {}, "locations": {}})
+
+
+def choices(trial: Trial) -> Sequence[Choice]:
+    """A project that declares nothing is spared the import of every finder."""
+    project = trial.request.project
+    if not project.own_options and not project.checks and not project.needs:
+        return only(_nothing)(trial)
+    from bzconf.features.project.choice import ProjectChoice
+
+    return [ProjectChoice()]
+
+
+FEATURE = Feature(choices, given_lines, rc_answers, question)

@@ -21,8 +21,7 @@ class Language(NamedTuple):
 
     def having(self, name: str, dependency: Dependency, selection: Selection) -> "Language":
         """Raised to what `dependency` needs beyond the flags in force."""
-        raised, stated = self, standards.in_force(selection.flags)
-        current = self.standard or (stated[1] if stated else _BAZELS_OLDEST_DEFAULT)
+        raised, current = self, self.standard or standard_in_force(selection)
         if dependency.standard and standards.is_older(current, dependency.standard):
             raised = raised._replace(standard=dependency.standard, standard_for=name)
         if dependency.cxx11_abi == "0" and not _abi_in_force(selection):
@@ -35,6 +34,11 @@ class Language(NamedTuple):
             yield _line(flag, f"needs C++{self.standard}", self.standard_for)
         if self.old_abi_for:
             yield _line(f"-D{ABI_MACRO}=0", "has libstdc++'s older ABI", self.old_abi_for)
+
+
+def standard_in_force(selection: Selection) -> str:
+    stated = standards.in_force(selection.flags)
+    return stated[1] if stated else _BAZELS_OLDEST_DEFAULT
 
 
 def _line(flag: str, reason: str, name: str) -> Line:

@@ -1,65 +1,158 @@
 """Finds and proves the project's dependencies."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
-from bzconf.answers.answers import Origin
-from bzconf.base.errors import Impossible, Malformed, Missing
-from bzconf.dependencies import cmake, headers, known, pkg_config, prefix, programs, python
+from bzconf.base.paths import PROJECT_FILE
+from bzconf.dependencies import (
+    by_name,
+    from_flags,
+    known,
+    pkg_config,
+    prefix,
+    programs,
+    python,
+    together,
+)
 from bzconf.dependencies.dependency import Dependency, NotFound
-from bzconf.dependencies.from_flags import ABI_MACRO
-from bzconf.dependencies.resolve import Result, Wanted, first_candidates
+from bzconf.dependencies.resolve import Prove, Result, Wanted, all_pass, resolve
 from bzconf.dependencies.search import Finder, Search
 from bzconf.engine import searching
 from bzconf.engine.selection import Selection
-from bzconf.features.project import language, usage
+from bzconf.features.project import joint, language, need_configs
+from bzconf.features.project.need_proofs import NeedProofs
 from bzconf.toolchain.program import Program
-from bzconf.toolchain.sources import refuse_if
-from bzconf.workspace.project.model import PYTHON_PACKAGES, Need
-
-# These are C interfaces, and their proofs are our own, so no C++ standard changes the verdict.
-_IN_ANY_STANDARD = ("openmp", "mpi", "blas", "lapack", "python")
+from bzconf.workspace.project.model import Need
 
 
 def run(selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
     """What is in `earlier` is tried first, so that both compilers get the same install."""
-    results, wanted = _sorted_out(selection, earlier)
-    results |= searching.run(selection, wanted)
+    prove = selection.prove_all
+    results, proofs = _sorted_out(selection, prove)
+    wanted = _wanted(proofs, earlier)
+    # What the default compiler has proved one by one is likely to pass as a whole.
+    found = resolve(wanted, partial(joint.prove, prove) if selection.default else prove)
+    for name, result in found.items():
+        found[name] = _with_remarks(proofs[name], result)
+    results |= found if selection.default else _together(prove, proofs, found)
     return {need.name: results[need.name] for need in selection.request.project.needs}
 
 
 def of_the_compiler(selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result]:
     """`earlier`, with what came with its compiler, such as OpenMP, sought for this one."""
-    _, wanted = _sorted_out(selection, earlier)
-    own = [name for name in wanted if (d := earlier[name].dependency) and d.via == "compiler"]
-    return {**earlier, **searching.run(selection, {name: wanted[name] for name in own})}
+    prove = selection.prove_all
+    _, proofs = _sorted_out(selection, prove)
+    own = {
+        n: one for n, one in proofs.items() if (d := earlier[n].dependency) and d.via == "compiler"
+    }
+    return {**earlier, **resolve(_wanted(own, {}), prove)}
 
 
 def foreseen(selection: Selection) -> dict[str, Result]:
     """What `run` gives if every proof passes."""
-    results, wanted = _sorted_out(selection, {})
-    return results | first_candidates(wanted)
+    results, proofs = _sorted_out(selection, all_pass)
+    return results | resolve(_wanted(proofs, {}), all_pass)
+
+
+def under_configs(
+    selection: Selection, results: Mapping[str, Result], on: Collection[str]
+) -> dict[str, Result]:
+    """`results`, each with the configs under which it fails. `on` are the settings that match."""
+    _, proofs = _sorted_out(selection, selection.prove_all)
+    in_force = {
+        name: results[name]
+        for name, one in proofs.items()
+        if one.need.setting in on and not one.need.program
+    }
+    return {**results, **need_configs.prove(selection, proofs, in_force)}
 
 
 def _sorted_out(
-    selection: Selection, earlier: Mapping[str, Result]
-) -> tuple[dict[str, Result], dict[str, Wanted]]:
-    """Those that are settled, and those that are to be sought."""
-    request, results, wanted = selection.request, {}, {}
+    selection: Selection, prove: Prove
+) -> tuple[dict[str, Result], dict[str, NeedProofs]]:
+    """Those that are settled, and the proofs of those that are to be sought."""
+    request, results, proofs = selection.request, {}, {}
     offered = selection.provided.libraries
     for need in request.project.needs:
         if off := searching.turned_off(request, need.name):
             results[need.name] = off
+        elif need.known_as in offered and need.static:
+            reason = "NVIDIA's libraries are linked as shared libraries"
+            results[need.name] = Result(misses=(reason,), fix="remove `static: true`")
         elif need.known_as in offered:
             results[need.name] = offered[need.known_as or ""]
         else:
-            search, finders = searching.search_for(selection, need.name), _finders(need)
-            if need.name in earlier and (before := earlier[need.name].dependency):
-                finders.insert(0, partial(lambda _, found: iter([found]), found=before))
-            proofs = partial(_proofs, need, search, selection)
-            wanted[need.name] = Wanted(search, finders, proofs, need.version)
-    return results, wanted
+            search = replace(searching.search_for(selection, need.name), static=need.static)
+            proofs[need.name] = NeedProofs(need, search, selection, prove)
+    return results, proofs
+
+
+def _wanted(proofs: Mapping[str, NeedProofs], earlier: Mapping[str, Result]) -> dict[str, Wanted]:
+    wanted = {}
+    for name, one in proofs.items():
+        finders = _finders(one.need)
+        if name in earlier and (before := earlier[name].dependency):
+            finders.insert(0, partial(_again, found=before))
+        wanted[name] = Wanted(one.search, finders, one.of_candidate, one.need.version, one.mends)
+    return wanted
+
+
+def _again(search: Search, found: Dependency) -> Iterator[Dependency]:
+    yield from_flags.for_compiler(search, found)
+
+
+def _with_remarks(proofs: NeedProofs, result: Result) -> Result:
+    """With a doubt of the headers, or with a better fix than to install what is installed."""
+    if result.dependency:
+        name, likely = proofs.need.name, proofs.likely(result.dependency)
+        if likely and not likely.names:
+            doubt = f"no header of {name} was tried, since none is named like it"
+            return result._replace(doubt=doubt)
+        if likely and result.given_up:
+            doubt = f"a header of {name} does not compile: {result.given_up.message.rstrip('.')}"
+            return result._replace(doubt=doubt)
+        return result
+    if not result.refused or not result.verdict or result.fix or proofs.selection.default:
+        return result
+    fix, likely = need_configs.lower_cpu(proofs, result), proofs.likely(result.refused)
+    if not fix and likely and likely.names and result.verdict.stage == "compile":
+        fix = (
+            f"repair that install; or, if {likely.names[0]} is not the header to try, "
+            f"give {proofs.need.name} a `header` in {PROJECT_FILE}"
+        )
+    return result._replace(fix=fix)
+
+
+def _together(
+    prove: Prove, proofs: Mapping[str, NeedProofs], results: dict[str, Result]
+) -> dict[str, Result]:
+    """With each library's own files pinned where another's prefix would hide them."""
+
+    def program(name: str, found: Dependency) -> Program:
+        config = language.config_for(found, proofs[name].selection)
+        own = proofs[name].programs(found)[results[name].proof]
+        return own._replace(config=() if isinstance(config, NotFound) else config)
+
+    members = [
+        together.Member(name, proofs[name].search, found, partial(program, name), result.passed)
+        for name, result in results.items()
+        if (found := result.dependency) and not proofs[name].need.program
+    ]
+    pinned, clashes = together.settle(members, prove)
+    if not clashes:
+        return results | {name: results[name]._replace(dependency=d) for name, d in pinned.items()}
+    name, others, reason = clashes[0]
+    described = ", ".join(str(results[other].dependency) for other in others[:3])
+    miss = f"{results[name].dependency} clashes with the copy that comes with {described}: {reason}"
+    lost = Result(
+        misses=(miss,),
+        broken=(miss,),
+        fix=f"take {name} and {others[0]} from one prefix, with --with NAME=PREFIX",
+    )
+    is_optional = not any(proofs[other].need.required for other in others)
+    losers = others if proofs[name].need.required and is_optional else (name,)
+    return _together(prove, proofs, results | dict.fromkeys(losers, lost))
 
 
 def _finders(need: Need) -> list[Finder]:
@@ -70,12 +163,16 @@ def _finders(need: Need) -> list[Finder]:
         return [partial(python.find_python, embed=True)]
     if need.known_as in known.KNOWN:
         return [known.KNOWN[need.known_as].finder]
+    if need.known_as:
+        return [partial(by_name.find, name=need.name, headers=wanted.headers)]
     finders: list[Finder] = []
-    if package := wanted.package or (need.known_as and need.name):
-        finders.append(partial(pkg_config.find, package=package))
-    if package := need.cmake or (need.known_as and need.name):
+    if wanted.package:
+        finders.append(partial(pkg_config.find, package=wanted.package))
+    if need.cmake:
         finders.append(
-            partial(cmake.find, name=package, targets=need.targets, components=need.components)
+            partial(
+                by_name.in_cmake, name=need.cmake, targets=need.targets, components=need.components
+            )
         )
     if need.cflags_from or need.libs_from:
         finders.append(
@@ -83,95 +180,8 @@ def _finders(need: Need) -> list[Finder]:
                 programs.find_by_tool, name=need.name, cflags=need.cflags_from, libs=need.libs_from
             )
         )
-    if wanted.libraries or (need.known_as and wanted.headers):
+    if wanted.libraries:
         finders.append(
             lambda search: prefix.find(search, need.name, wanted.headers, wanted.libraries)
         )
     return finders
-
-
-def _proofs(
-    need: Need, search: Search, selection: Selection, found: Dependency
-) -> Sequence[Program] | NotFound:
-    if need.program:
-        return []
-    config = language.config_for(found, selection)
-    if isinstance(config, NotFound):
-        return config
-    check, text = need.usage._replace(links=True), ""
-    if need.known_as in known.KNOWN:
-        text = known.EMBEDDED_PYTHON if need.embed else known.KNOWN[need.known_as].source
-    elif not check.headers and not check.symbol:
-        check = check._replace(headers=_likely_headers(need, search, found))
-    links = not text or "main()" in text  # The rest take Python's symbols from the interpreter.
-    if found.cxx11_abi and check.language == "c++":
-        is_other = f"!defined(__GLIBCXX__) || {ABI_MACRO} != {found.cxx11_abi}"
-        message = f"it needs libstdc++ with {ABI_MACRO}={found.cxx11_abi}"
-        text += "#include <cstddef>\n" + refuse_if(is_other, message)
-    if any(flag.startswith("-m") for flag in found.copts) and check.language == "c++":
-        text += selection.assertions
-    proofs = usage.programs(check._replace(snippet=text or None), found, search.compiler)
-    if need.known_as in _IN_ANY_STANDARD and not check.headers:
-        proofs = (program._replace(asks_of_language=False) for program in proofs)
-    return [program._replace(config=config, link=links, runs=links) for program in proofs]
-
-
-def _likely_headers(need: Need, search: Search, found: Dependency) -> tuple[str, ...]:
-    """The header that is named like the package, if there is one. An old one may need stdio.h."""
-    stem = re.sub(r"^lib|[-.\d]+$", "", found.title)
-    for name in dict.fromkeys([found.title, stem, need.name]):
-        for header in (f"{name}.h", f"{name}/{name}.h", f"{name}.hpp", f"{name}/{name}.hpp"):
-            if headers.locate(search, found.include_dirs, header):
-                return ("stdio.h", header)
-    return ()
-
-
-def refuse_missing(
-    selection: Selection, results: Mapping[str, Result], on: Collection[str]
-) -> None:
-    """Raises if a required one is missing, naming them all. `on` are the settings that match."""
-    request, missing = selection.request, []
-    for need in request.project.needs:
-        stated = searching.wish(request, need.name)
-        if need.when and need.when not in on:
-            continue
-        if need.required and stated.value is False:
-            is_saved = stated.origin == Origin.SAVED
-            raise Malformed(
-                f"the project requires {need.name}, which is turned off (from {stated.source}).",
-                f"pass --unset {need.name}." if is_saved else "leave it on.",
-            )
-        if (need.required or stated.value) and not results[need.name].dependency:
-            missing.append(need)
-    if not missing:
-        return
-    names = ", ".join(need.name for need in missing)
-    details = [
-        f"{need.name}: {miss.rstrip('.')}."
-        for need in missing
-        for miss in results[need.name].misses
-    ]
-    fixes = dict.fromkeys(_fix(selection, need, results[need.name]) for need in missing)
-    # Another compiler may do better only with something that is there and failed its proof.
-    is_absent = any(not results[need.name].verdict for need in missing)
-    of_python = all(need.known_as in ("python", *PYTHON_PACKAGES) for need in missing)
-    raise (Missing if is_absent else Impossible)(
-        f"the required {'dependencies' if missing[1:] else 'dependency'} {names} "
-        f"{'are' if missing[1:] else 'is'} missing, or cannot be used.",
-        "; ".join(fixes) + ".",
-        details=details,
-        option="python" if of_python else None,
-    )
-
-
-def _fix(selection: Selection, need: Need, result: Result) -> str:
-    stated, name = searching.wish(selection.request, need.name), need.name
-    if isinstance(stated.value, str):
-        return f"correct the prefix of {name} (from {stated.source}), or pass --with {name}=auto"
-    advice = need.help.rstrip(".") or result.fix
-    if not advice and need.known_as in known.KNOWN:
-        advice = known.KNOWN[need.known_as].fix
-    if not advice:
-        what = f"{name} {need.version}".strip() + ("" if need.program else " with its headers")
-        advice = f"install {what}, or pass --with {name}=PREFIX"
-    return advice if need.required else f"{advice}, or pass --without {name}"

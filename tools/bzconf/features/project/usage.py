@@ -28,6 +28,7 @@ def programs(check: Check, library: Dependency, compiler: Compiler) -> Iterator[
             link=bool(check.links or check.symbol),
             runs=check.links and not check.snippet,  # A project's own code is never run.
             depends_on=tuple(os.path.join(folder, name) for folder in folders for name in headers),
+            is_traced=True,
             asks_of_language=is_cxx and bool(check.snippet or check.headers),
         )
         yield library.added_to(program)

@@ -62,7 +62,9 @@ DEPENDENCY = {
     "help": Key("text", "Advice to show when it is missing."),
     "pkg-config": Key("text", "Its name for pkg-config."),
     "cmake": Key("text", "Its name for CMake's `find_package`."),
-    "target": Key("texts", "The CMake targets to use. Default: the one named like the package."),
+    "target": Key(
+        "texts", "The CMake targets to use. Default: the one named like it, or else all."
+    ),
     "components": Key("texts", "The components to ask CMake for."),
     "cflags-from": Key("text", "A command that prints its compiler flags."),
     "libs-from": Key("text", "A command that prints its linker flags."),
@@ -70,6 +72,7 @@ DEPENDENCY = {
     "library": Key("texts", "Libraries to find it by, named as for `-l`."),
     "symbol": Key("text", "A function or variable that must link."),
     "language": Key("text", "c or c++, for the proof. Default: c++."),
+    "static": Key("bool", "Link its archive and what that needs, and never its shared library."),
     "program": Key("text", "The name of a program, where it is one and no library."),
     "embed": Key("bool", "For `python`: link libpython, as a program that embeds it must."),
 }

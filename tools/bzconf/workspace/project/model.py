@@ -63,6 +63,7 @@ class Need(NamedTuple):
     libs_from: tuple[str, ...] = ()
     program: str = ""
     embed: bool = False
+    static: bool = False
     required: bool = True
     when: str | None = None
     help: str = ""

@@ -71,6 +71,7 @@ def _read(key: Node, body: Node) -> Need:
         libs_from=_command(fields.get("libs-from")),
         program=one_line(fields.get("program")),
         embed=boolean(fields.get("embed"), False),
+        static=boolean(fields.get("static"), False),
         required=boolean(fields.get("required"), True),
         when=one_line(fields.get("when")) or None,
         help=one_line(fields.get("help")),

@@ -64,6 +64,8 @@ def _find_relocatable_impl(target, ctx):
     edges = [getattr(ctx.rule.attr, name, []) for name in _EDGES]
     below = [dep for edge in edges if type(edge) == "list" for dep in edge if type(dep) == "Target"]
     own = [file for file in target[DefaultInfo].files.to_list() if file.extension == "o"] if is_own else []
+    if "bzconf_device_code" in getattr(ctx.rule.attr, "tags", []):  # A dependency's archives.
+        own = [file for file in ctx.rule.files.data if file.extension == "a"]
     return [_RelocatableInfo(objects = depset(own, transitive = [_relocatable_below(below)]))]
 
 _find_relocatable = aspect(implementation = _find_relocatable_impl, attr_aspects = _EDGES)
