@@ -24,6 +24,8 @@ CONDA = {
     "cuobjdump": ["cuda-version=13.0", "cuda-cuobjdump"],
     "rocm-6.3": ["hip-runtime-amd=6.3", "rocm-device-libs=6.4"],
     "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
+    "python-free-threaded": ["python-freethreading=3.13", "nanobind=2"],
+    "survey-sample": ["glog", "tbb-devel", "zlib"],
 }
 CUDA_WHEELS = [
     f"nvidia-{name}==13.0.*"
@@ -45,6 +47,8 @@ DEBIAN = [
     "hipcc",
     "libclang-rt-19-dev",
     "libblas-dev",
+    "libevent-dev",
+    "libexpat1-dev",
     "liblapack-dev",
     "libmpich-dev",
     "libomp-19-dev",
@@ -98,6 +102,22 @@ def python_with_jax() -> Path:
         run(folder / "bin/python", "-I", "-m", "pip", "install", "--quiet", *specs)
 
     return once("python-jax", [sys.version, *specs], create)
+
+
+def unpacked_libraries() -> Path:
+    """zlib, and a BLAS with 64-bit integers, as `dpkg -x` lays them out."""
+    return unpacked("unpacked-libraries", ["libblas64-3", "zlib1g", "zlib1g-dev"])
+
+
+def intel_mpi() -> Path:
+    """A prefix with Intel's wheels."""
+    specs = ["impi-devel==2021.15.*", "impi-rt==2021.15.*"]
+
+    def install(folder: Path) -> None:
+        pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps")
+        run(*pip, "--ignore-installed", "--prefix", folder, *specs)
+
+    return once("intel-mpi", specs, install)
 
 
 def cuda_wheels() -> Path:

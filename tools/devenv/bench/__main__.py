@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, costs, dependencies, dispatch, matrix, speed
+from devenv.bench import audit, costs, dependencies, dispatch, libraries, matrix, speed
 
 _PARTS = {
     "speed": speed.run,
@@ -15,6 +15,7 @@ _PARTS = {
     "dispatch": dispatch.run,
     "audit": audit.run,
     "matrix": matrix.run,
+    "libraries": libraries.run,
 }
 
 
