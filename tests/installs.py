@@ -1,9 +1,29 @@
-"""Small libraries that a test really builds and installs into a prefix of its own."""
+"""Small libraries that a test really builds and installs, and projects that use them."""
 
 import subprocess
 
+DEPS = "//third_party/bzconf/deps"
+RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")\n'
 
-def library(prefix, name, value=1, version="1.2.3", cc="gcc", needs=None, static=False):
+
+def programs(ws, **entries):
+    """A test of each name, from the dependencies that it has and its source."""
+    ws.append("BUILD", RULES)
+    for name, (deps, source) in entries.items():
+        ws.write({f"{name}.cc": source})
+        labels = [dep if ":" in dep else f"{DEPS}:{dep}" for dep in deps.split()]
+        ws.append("BUILD", f'cc_test(name = "{name}", srcs = ["{name}.cc"], deps = {labels})\n')
+
+
+def project(ws, dependencies, offer="none"):
+    """A project with these dependencies, which pays for nothing else."""
+    head = f"uses: []\ndefaults: {{offer: [{offer}]}}\ndependencies:\n"
+    ws.write({"bzconf.yaml": head + "".join(f"  {entry}\n" for entry in dependencies)})
+
+
+def library(
+    prefix, name, value=1, version="1.2.3", cc="gcc", needs=None, static=False, soname=None
+):
     """`NAME()` gives `value`, plus what the library `needs` (a prefix and a name) gives."""
     for folder in ("include", "lib"):
         (prefix / folder).mkdir(parents=True, exist_ok=True)
@@ -19,9 +39,20 @@ def library(prefix, name, value=1, version="1.2.3", cc="gcc", needs=None, static
         subprocess.run([*command, "-c", "-o", prefix / "a.o"], input=source, text=True, check=True)
         subprocess.run(["ar", "rcs", prefix / f"lib/lib{name}.a", prefix / "a.o"], check=True)
         return prefix
-    command += ["-shared", f"-Wl,-soname,lib{name}.so", "-o", prefix / f"lib/lib{name}.so"]
+    file = soname or f"lib{name}.so"
+    command += ["-shared", f"-Wl,-soname,{file}", "-o", prefix / "lib" / file]
     command += [f"-L{needs[0]}/lib", f"-l{needs[1]}"] if needs else []
     subprocess.run(command, input=source, text=True, check=True)
+    if soname:
+        (prefix / f"lib/lib{name}.so").symlink_to(soname)
+    return prefix
+
+
+def described(prefix, name, value=1, version="1.2.3", cflags="", header="", **options):
+    """A library with a .pc file. `header` is more text for its header."""
+    describe(library(prefix, name, value, version, **options), name, version, cflags)
+    with open(prefix / f"include/{name}.h", "a") as file:
+        file.write(header)
     return prefix
 
 

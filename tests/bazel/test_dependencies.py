@@ -7,19 +7,7 @@ import pytest
 import installs
 from devenv import packages
 from devenv.workspace import CHECKOUT
-
-DEPS = "//third_party/bzconf/deps"
-RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")\n'
-
-
-def programs(ws, **entries):
-    """A test of each name, from the dependencies that it has and its source."""
-    ws.append("BUILD", RULES)
-    for name, (deps, source) in entries.items():
-        ws.write({f"{name}.cc": source})
-        labels = [dep if ":" in dep else f"{DEPS}:{dep}" for dep in deps.split()]
-        ws.append("BUILD", f'cc_test(name = "{name}", srcs = ["{name}.cc"], deps = {labels})\n')
-
+from installs import DEPS, RULES, programs
 
 SYSTEM = """
 dependencies:
