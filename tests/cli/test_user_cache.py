@@ -56,9 +56,7 @@ def test_a_damaged_or_unwritable_cache_does_no_harm(logged):
 def test_runs_in_several_workspaces_at_once_agree(logged):
     folders = [logged.home / name for name in "abc"]
     for folder in folders:
-        logged.write(
-            {folder / "MODULE.bazel": MODULE, folder / "bzconf.yaml": logged.read("bzconf.yaml")}
-        )
+        logged.write({folder / "MODULE.bazel": MODULE})
     runs = [
         subprocess.Popen(BZCONF, cwd=f, env=logged.env, stdin=subprocess.DEVNULL) for f in folders
     ]

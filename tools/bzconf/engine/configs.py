@@ -44,8 +44,14 @@ def programs(selection: Selection) -> dict[str, Program]:
 
 
 def start(default: Selection) -> None:
-    """Begin the proofs that `prove` will ask for."""
-    default.start(list(programs(default).values()))
+    """Begin the proofs that `prove` will ask for, the longest first."""
+    default.start(sorted(programs(default).values(), key=lambda program: not program.link))
+
+
+def start_alternative(draft: Selection) -> None:
+    """Begin the other compiler's proof, for a core that would wait for the default's."""
+    for other in draft.other_compilers[:1]:
+        process.start(lambda one: toolchain_proof.start(under_compiler(draft, one)), other)
 
 
 def unlinked(default: Selection) -> dict[str, str]:

@@ -93,6 +93,7 @@ def _draft(
 def _prove_toolchain(selection: Selection) -> Selection:
     for name, choice in selection.choices.items():
         selection = selection.having(name, choice.fit(selection))
+    configs.start_alternative(selection)
     return toolchain_proof.prove(selection)
 
 

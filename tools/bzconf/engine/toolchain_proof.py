@@ -48,6 +48,12 @@ def prove(draft: Selection) -> Selection:
     return _first_that_links((with_linker(draft, linker) for linker in linkers), programs)
 
 
+def start(draft: Selection) -> None:
+    """Begin the proof that `prove` will try first, where that is known."""
+    if _is_plain(draft):
+        draft.start([_program(draft)._replace(runs=True)])
+
+
 def with_linker(selection: Selection, linker: Linker | None) -> Selection:
     if linker == selection.toolchain.linker:
         return selection

@@ -105,6 +105,7 @@ class _GpuChoice(Choice):
         language = self.outcome.language
         for target in () if selection.compiler.cross else self.outcome.targets[:1]:
             proof.start(language, target, selection, chosen_compiler(language, selection.request))
+            process.start(_start_libraries, target, selection)
         return self
 
     def prove(self, selection: Selection, trial: Trial) -> Choice:
@@ -175,6 +176,12 @@ class _GpuChoice(Choice):
 
     def contribute(self, selection: Selection) -> Contribution:
         return contribution(self.outcome, selection)
+
+
+def _start_libraries(target: Target, selection: Selection) -> None:
+    """Their proof is remembered. Bazel would only run it ahead of the toolchain's."""
+    if selection.request.provers.method(selection.compiler, selection.flags).name == "direct":
+        target.libraries(selection)
 
 
 def _other_pairs(

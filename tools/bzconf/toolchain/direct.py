@@ -179,7 +179,9 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         yield Step("compile", toolchain.command(action, flags))
     if len(program.sources) > 1 and toolchain.compiler.triple.os == "linux":
         archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
-        yield Step("archive", toolchain.command(archive, flags))
+        archiver, _, *files = toolchain.command(archive, flags)
+        # With no index: for one, ar loads every linker plugin, which takes longer than a compile.
+        yield Step("archive", [archiver, "rcSD", *files])
     if program.link:
         yield from _link_steps(toolchain, flags, program, objects)
     if (program.as_tool or program.runs) and not toolchain.compiler.cl:

@@ -212,7 +212,7 @@ def _archs(host: Host, nvcc: str) -> tuple[CudaArch, ...]:
         return set(filter(None, map(CudaArch.parse, words)))
 
     # Only the help text has the `a` and `f` forms, but its examples name removed architectures.
-    listed, in_help = named("--list-gpu-code"), named("--help")
+    listed, in_help = process.parallel(named, ["--list-gpu-code", "--help"])
     suffixed = {arch for arch in in_help if CudaArch(arch.number) in listed}
     return tuple(sorted(listed | suffixed or in_help))
 
