@@ -2,9 +2,11 @@
 
 import os
 
+import pexpect
 import pytest
 
 import bzconf
+from devenv.workspace import BZCONF
 
 pytestmark = pytest.mark.quick
 
@@ -76,6 +78,12 @@ def test_a_package_is_never_downgraded_and_an_upgrade_says_what_it_rewrote(plain
         assert plain.read(RC) == text
 
 
+def test_a_changed_option_is_reported_as_a_change_to_the_rc_file(plain):
+    plain.write({"bzconf.yaml": "uses: []\noptions: {fast: }\n"})
+    plain.bzconf()
+    assert "Wrote .bzconf/bazelrc, .bzconf/answers.yaml\n" in plain.bzconf("--fast").stdout
+
+
 def test_git_takes_the_package_for_generated(plain):
     plain.bzconf("generate")
     plain.run("git", "init")
@@ -89,3 +97,14 @@ def test_a_checkout_with_windows_line_ends_keeps_its_hook_and_its_package(plain)
     plain.run("git", "-c", "core.autocrlf=true", "checkout", ".")
     assert b"\r" in files(plain)[RC] and b"\r" not in files(plain)["tools/bazel"]
     plain.bzconf("--check")
+
+
+def test_on_a_terminal_init_asks_what_the_project_uses(plain):
+    child = pexpect.spawn(BZCONF[0], [*BZCONF[1:], "init"], cwd=plain.root, env=plain.env)
+    for reply in ("cudda", "dispatch"):
+        child.expect("does the project use", timeout=120)
+        child.sendline(reply)
+    assert b"did you mean cuda" in child.before
+    child.expect("Compiler", timeout=120)
+    child.close()
+    assert "uses: [dispatch]" in plain.read("bzconf.yaml")

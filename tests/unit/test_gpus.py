@@ -1,7 +1,9 @@
 import pytest
 
+from bzconf.base import process
 from bzconf.features.cuda import hardware
 from bzconf.machine.host import Host
+from devenv.workspace import CHECKOUT
 from machines import nvidia_smi, nvml
 
 pytestmark = pytest.mark.quick
@@ -114,3 +116,20 @@ def test_a_broken_nvidia_smi_never_becomes_an_architecture(ws, script, words):
 
 def test_no_driver_is_no_problem(ws):
     assert detect(ws) == ((), None, None, None)
+
+
+H100 = CHECKOUT / "tests/data/h100"  # Recorded on a real one, as the driver gave it.
+
+
+@pytest.mark.parametrize("visible", ["0", "GPU-eff3385d"])
+@pytest.mark.parametrize("tool", ["nvidia-smi", "NVML"])
+def test_what_a_real_h100_said_is_read_whole(ws, monkeypatch, tool, visible):
+    if tool == "NVML":
+        (ws.folder / "libnvidia-ml.so.1").touch()
+        said = process.Completed(0, (H100 / "nvml.json").read_text(), "")
+        monkeypatch.setattr(process, "run", lambda argv, env: said)
+    else:
+        ws.script(tool, f'/bin/cat "{H100}/nvidia-smi${{1:+-query}}.txt"')
+    found = detect(ws, LD_LIBRARY_PATH=str(ws.folder), CUDA_VISIBLE_DEVICES=visible)
+    assert list(map(str, found.devices)) == ["NVIDIA H100 80GB HBM3 (9.0)"]
+    assert (found.driver, found.cuda, found.problem) == ("580.178.04", (13, 0), None)

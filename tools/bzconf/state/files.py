@@ -81,6 +81,8 @@ def headline(names: Iterable[str]) -> list[str]:
     for name in names:
         if name.startswith(f"{PACKAGE}/"):
             titles[PACKAGE] = None
+        elif name.startswith(f"{LOCAL}/project-"):  # People know it as a part of the rc file.
+            titles[RC] = None
         elif name.startswith(f"{LOCAL}/"):
             titles["/".join(name.split("/")[:2])] = None
         else:
