@@ -45,6 +45,8 @@ def test_each_change_in_a_projects_life_stops_the_build_until_bzconf_has_run(
     ws.bzconf()
     assert report(ws) == "gcc 12, greet 1/1"
 
+    team.install_library(0)
+    assert "is gone since bzconf proved" in ws.bazel("build", "//:plain", code=1).stderr
     team.install_library(2)
     assert stops(ws)
     ws.bzconf()

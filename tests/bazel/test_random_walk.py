@@ -26,12 +26,17 @@ class Walk:
 
     def pull(self):
         self.team.push(self.any_version())
-        self.team.git("checkout", "--quiet", "--force", "main")
+        self._check_out("main")
         self.team.git("pull", "--quiet")
 
     def switch_branch(self):
         commit = self.dice.choice(self.team.git("rev-list", "main").split())
-        self.team.git("checkout", "--quiet", "--force", "-B", "other", commit)
+        self._check_out("-B", "other", commit)
+
+    def _check_out(self, *arguments):
+        """An edit that was not committed is dropped, with the files that it generated."""
+        self.team.git("checkout", "--quiet", "--force", *arguments)
+        self.team.git("clean", "--quiet", "--force", "third_party")
 
     def edit(self):
         self.team.ws.write(self.any_version().files())
@@ -76,7 +81,11 @@ def test_a_random_walk_never_ends_in_a_wrong_build(with_bazel, tmp_path):
         history.append((step.__name__, "hook" if has_hook else "bare"))
         done = (ws.bazel if has_hook else ws.bare_bazel)("run", "//:report", code=None)
         if done.returncode:
-            assert "run bzconf" in done.stderr or "bzconf stopped" in done.stderr, history
+            # An edited BUILD file may name a setting that is not generated yet. No guard runs first.
+            is_edited = " M BUILD" in team.git("status", "--short")
+            is_unknown = is_edited and "no such target '//third_party/bzconf:have_" in done.stderr
+            is_told = "run bzconf" in done.stderr or "bzconf stopped" in done.stderr
+            assert is_told or is_unknown, f"{history}\n{done.stderr}"
             assert not has_hook or walk.fresh_result() is None, history
         else:
             assert done.stdout == walk.fresh_result(), history

@@ -44,7 +44,7 @@ def _purpose(toolchain: Toolchain, program: Program) -> str:
     if program.script:
         compiler = "clang" if "--cuda-path=" in program.script else "nvcc"
         return f"CUDA code with {compiler}, and {family} as the host"
-    if program.runs:
+    if program.runs and "part.c" not in program.files:
         return "the toolkit's libraries"
     if program.config:
         return "the sanitizers' configs" if program.link else "the CPU configs"
