@@ -128,3 +128,22 @@ def test_a_checkout_of_an_older_bzconf_that_pulls_this_package_is_told_to_run_it
     assert stops(bws, "build", "//third_party/bzconf/cc:config_h")
     bws.bzconf("--offer=none")
     assert build_probe(bws, "//third_party/bzconf/cc:config_h").major == "11"
+
+
+@pytest.mark.parametrize("flavour", ["6", "7"])
+def test_a_compile_that_the_change_breaks_waits_for_a_slow_guard(with_bazel, tmp_path, flavour):
+    ws = with_bazel(flavour)
+    team = Team(ws, tmp_path, Version(greet="optional"), hook=False)
+    ws.append("BUILD", 'cc_binary(name = "greets", srcs = ["greets.cc"], deps = [GREET])\n')
+    ws.write({"BUILD": ws.read("BUILD").replace("GREET", '"//third_party/bzconf/deps:greet"')})
+    ws.write({"greets.cc": "#include <greet.h>\nint main() { return greet(); }\n"})
+    ws.bzconf()
+    ws.bazel("build", "//:report", "//:greets")
+    (guard,) = ws.root.glob(".bzconf/*/guard")
+    guard.write_text("sleep 1\n" + guard.read_text())
+
+    team.install_library(0)
+    assert stops(ws, "build", "//:greets")
+    team.install_library(1)
+    ws.write(Version().files())  # HAVE_GREET is still defined, and the library is no longer a dep.
+    assert stops(ws, "build", "//:report")

@@ -79,9 +79,8 @@ def test_a_random_walk_never_ends_in_a_wrong_build(with_bazel, tmp_path):
         step()
         has_hook = dice.random() < 0.4
         history.append((step.__name__, "hook" if has_hook else "bare"))
-        # Without --keep_going, a compile that fails first can end the build ahead of the guard.
         bazel = ws.bazel if has_hook else ws.bare_bazel
-        done = bazel("run", "--keep_going", "//:report", code=None)
+        done = bazel("run", "//:report", code=None)
         if done.returncode:
             # An edited BUILD file may name a setting that is not generated yet. No guard runs first.
             is_edited = " M BUILD" in team.git("status", "--short")

@@ -18,8 +18,15 @@ from bzconf.engine.records import Contribution, Decision, Line
 from bzconf.engine.selection import Selection
 from bzconf.state.cache import content_digest
 from bzconf.state.machine_package import MachinePackage
+from bzconf.workspace import settings
 
 _FLAG = "workspace_status_command"
+# Bazel starts to compile beside the script, and a compile that fails first would hide its advice.
+# This package is the same on every machine, so shared caches still hit.
+_WAIT = MachinePackage(
+    "An empty header, which makes a compile wait for the guard",
+    "features/guard/templates/wait.BUILD",
+)
 
 
 def configure(selection: Selection) -> Contribution:
@@ -50,11 +57,14 @@ def configure(selection: Selection) -> Contribution:
     )
     texts = {"guard": script, "proved.json": json.dumps(proved, indent=1) + "\n"}
     package = MachinePackage("The check that runs before each build", texts=texts)
-    flags = (f"--{_FLAG}=/bin/sh {package.folder}/guard",)
+    flags = (
+        f"--{_FLAG}=/bin/sh {package.folder}/guard",
+        settings.flag("_guard_has_passed", _WAIT.label("mark")),
+    )
     reason = "Stop a build when the project file, a compiler or a library has changed."
     return Contribution(
         lines=[Line(flags, reason, "guard", proved=False)],
-        packages=[package],
+        packages=[package, _WAIT],
         decisions=[Decision("guard", "on", "bzconf", is_minor=True)],
     )
 
