@@ -1,10 +1,11 @@
+import os
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from devenv import packages
-from devenv.bazel import bazel
+from devenv.bazel import CHOSEN, bazel, usual_major
 from devenv.projects import PROBE
 from devenv.workspace import Workspace
 
@@ -20,6 +21,19 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would every program that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(config, items):
+    """`tools/test --bazel` keeps the tests that run on the Bazel that it names."""
+    if CHOSEN not in os.environ:
+        return
+    kept, dropped = [], []
+    for item in items:
+        flavour = item.callspec.params.get("flavour", "7") if hasattr(item, "callspec") else "7"
+        runs_on_it = "with_bazel" in item.fixturenames and flavour in ("7", os.environ[CHOSEN])
+        (kept if runs_on_it else dropped).append(item)
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 @pytest.fixture
@@ -41,6 +55,8 @@ def with_bazel(tmp_path_factory):
     workspaces = {}
 
     def get(flavour="7", name="workspace"):
+        if flavour == "7":  # `tools/test --bazel` puts another version in its place.
+            flavour = str(usual_major())
         key = (flavour, name)
         if key not in workspaces:
             folder = tmp_path_factory.mktemp(f"bazel-{flavour}")

@@ -1,12 +1,14 @@
 """`tools/test`."""
 
+import argparse
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from devenv import packages
-from devenv.bazel import VERSIONS, bazel
+from devenv.bazel import CHOSEN, MODULES, REGISTRY, VERSIONS, bazel
 from devenv.cache import NO_DOWNLOADS, ROOT
 from devenv.workspace import CHECKOUT
 
@@ -41,15 +43,52 @@ def _python_checks() -> list[tuple[str, ...]]:
     ]
 
 
+def _parse() -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(
+        prog="tools/test",
+        description="Sets up every tool, then runs the linters and the tests.",
+        epilog="Any other argument goes to pytest, and the linters are then left out.",
+        allow_abbrev=False,
+    )
+    tier = parser.add_mutually_exclusive_group()
+    tier.add_argument("--quick", action="store_true", help="only what needs no large download")
+    tier.add_argument(
+        "--bazel", choices=["8", "9"], help="only the Bazel tests, on this version in place of 7"
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--registry", metavar="URL", help="where that Bazel gets its modules")
+    source.add_argument(
+        "--modules",
+        metavar="FOLDER",
+        type=Path,
+        help="a folder with a copy of each module that it needs, named for the module",
+    )
+    options, for_pytest = parser.parse_known_args()
+    has_source = bool(options.registry or options.modules)
+    if has_source and not options.bazel:
+        parser.error("--registry and --modules need --bazel")
+    if options.bazel == "9" and not has_source:
+        parser.error("Bazel 9 builds no C++ without rules_cc: pass --registry or --modules")
+    if options.modules and not (options.modules / "rules_cc/MODULE.bazel").exists():
+        parser.error(f"{options.modules} must hold rules_cc, bazel_skylib and bazel_features")
+    return options, for_pytest
+
+
 def main() -> int:
-    arguments = sys.argv[1:]
+    options, arguments = _parse()
     pytest = (*_PYTHON, "pytest", "--numprocesses=2", "--dist=worksteal", "--quiet")
-    if arguments[:1] == ["--quick"]:
+    if options.quick:
         os.environ[NO_DOWNLOADS] = "1"
-        return _run([*_python_checks(), (*pytest, "-m", "quick", *arguments[1:])])
+        return _run([*_python_checks(), (*pytest, "-m", "quick", *arguments)])
+    if options.bazel:
+        os.environ[CHOSEN] = options.bazel
+        os.environ[REGISTRY] = options.registry or ""
+        os.environ[MODULES] = str(options.modules.resolve()) if options.modules else ""
     set_up()
     if arguments:
         return _run([(*_PYTHON, "pytest", *arguments)])
+    if options.bazel:
+        return _run([pytest])
     buildifier = str(packages.conda("buildifier") / "bin/buildifier")
     starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party", "tools/bzconf")
     return _run(

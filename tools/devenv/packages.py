@@ -67,19 +67,38 @@ DEBIAN = [
 ]
 
 
-def conda(name: str, specs: list[str] | None = None) -> Path:
-    """A conda prefix with `specs`, which default to the entry of that name above."""
+def conda(
+    name: str, specs: list[str] | None = None, *, platform: str = "", without: tuple[str, ...] = ()
+) -> Path:
+    """A conda prefix with `specs`, which default to the entry of that name above.
+
+    `platform` is another system's, such as win-64. `without` names dependencies of the first spec
+    that are to be left out.
+    """
     wanted = specs or CONDA[name]
 
     async def create(prefix: Path) -> None:
         import rattler
 
         gateway = rattler.Gateway(cache_dir=ROOT / "downloads")
-        machine = rattler.VirtualPackage.detect()
-        records = await rattler.solve(
-            ["conda-forge"], wanted, gateway=gateway, virtual_packages=machine
+        system = rattler.Platform(platform) if platform else rattler.Platform.current()
+        platforms = [system, rattler.Platform("noarch")]
+        records, to_solve = [], wanted
+        if without:
+            found = await gateway.query(["conda-forge"], platforms, wanted[:1], recursive=False)
+            records = [max(record for group in found for record in group)]
+            needs = [need for need in records[0].depends if need.split()[0] not in without]
+            to_solve = [*needs, *wanted[1:]]
+        records += await rattler.solve(
+            ["conda-forge"],
+            to_solve,
+            gateway=gateway,
+            platforms=platforms,
+            virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, prefix, cache_dir=ROOT / "downloads", show_progress=False)
+        await rattler.install(
+            records, prefix, cache_dir=ROOT / "downloads", platform=system, show_progress=False
+        )
 
     return once(name, wanted, lambda prefix: asyncio.run(create(prefix)))
 
