@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+import installs
 from devenv import packages
 from gpus import kfd
 from machines import describe
@@ -207,3 +208,57 @@ def test_compressed_hip_code_gets_a_note_and_no_verdict(ws):
     ws.run("objcopy", "--add-section=.hip_fatbin=bundle", "/bin/true", "x")
     kfd(ws, 110000)
     assert "compressed HIP code" in ws.bzconf("audit", "x").stdout
+
+
+@pytest.fixture
+def with_library(ws):
+    """`app` needs libouter.so, which needs libinner.so. Both are in a private prefix."""
+    prefix = ws.home / "a prefix"
+    installs.library(prefix, "inner")
+    installs.library(prefix, "outer", needs=(prefix, "inner"))
+    ws.write({"main.c": "int outer(void);\nint main() { return outer() != 2; }"})
+    run_path = f"-Wl,--disable-new-dtags,-rpath,{prefix}/lib"
+    ws.run("gcc", "main.c", f"-L{prefix}/lib", "-louter", run_path, "-o", "app")
+    return prefix / "lib"
+
+
+def test_libraries_and_a_run_path_into_the_build_machine_are_listed(ws, with_library):
+    said = ws.bzconf("audit", "app").stdout
+    assert "libraries: libouter.so libc.so.6\n" in said and "runs on this machine" in said
+    assert f"note: the run path {with_library} leads into the build machine" in said
+    (file,) = ws.plan("audit", "app")["files"]
+    assert (file["libraries"][0], file["run_paths"]) == ("libouter.so", [str(with_library)])
+
+
+@pytest.mark.parametrize("name", ["libouter.so", "libinner.so"])
+def test_a_library_that_was_moved_away_is_missing_on_this_machine_alone(ws, with_library, name):
+    (with_library / name).rename(ws.bin / name)
+    ws.run("./app", code=127)
+    assert (
+        f"it needs {name}, which the loader does not find"
+        in ws.bzconf("audit", "app", code=3).stdout
+    )
+    audit(ws, "app")
+    ws.bzconf("audit", "app", LD_LIBRARY_PATH=str(ws.bin))
+
+
+@pytest.mark.parametrize(
+    ("run_path", "members", "code", "words"),
+    [
+        ("$ORIGIN/../p.libs", ["libouter.so"], 0, "runs on"),
+        ("$ORIGIN/../other/lib", [], 0, "it expects libouter.so in another wheel"),
+        ("$ORIGIN", [], 3, "it needs libouter.so"),
+    ],
+)
+def test_a_wheels_library_is_in_it_or_in_another_wheel(ws, run_path, members, code, words):
+    folder = installs.library(ws.home, "outer") / "lib"
+    ws.write({"m.c": "int outer(void);\nint f() { return outer(); }"})
+    ws.run(
+        "gcc", "-shared", "m.c", f"-L{folder}", "-louter", f"-Wl,-rpath,{run_path}", "-o", "m.so"
+    )
+    with zipfile.ZipFile(ws.root / "p.whl", "w") as wheel:
+        wheel.writestr("p-1.dist-info/WHEEL", "")
+        wheel.write(ws.root / "m.so", "p/m.so")
+        for name in members:
+            wheel.write(folder / name, f"p.libs/{name}")
+    assert words in ws.bzconf("audit", "p.whl", code=code).stdout

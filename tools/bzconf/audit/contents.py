@@ -10,7 +10,7 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from bzconf.audit import gpu_code, hip_code, members, scan
+from bzconf.audit import gpu_code, hip_code, libraries, members, scan
 from bzconf.audit.elf import Elf
 from bzconf.audit.gpu_code import GpuCode
 from bzconf.audit.hip_code import HipCode
@@ -53,6 +53,21 @@ class Contents:
     versions: dict[str, Version] = field(default_factory=dict)
     gpu_code: dict[str, GpuCode | None] = field(default_factory=dict)  # None: no cuobjdump.
     hip_code: dict[str, HipCode] = field(default_factory=dict)
+    libraries: list[str] = field(default_factory=list)  # Those that it names itself.
+    run_paths: list[str] = field(default_factory=list)
+    # Where this machine's loader finds each library, direct or not. None: nowhere.
+    loaded: dict[str, str | None] = field(default_factory=dict)
+    wheel_members: set[str] = field(default_factory=set)  # The names of its ELF files.
+    uses_other_wheels: bool = False  # A run path of this wheel leads to a folder that it lacks.
+
+    @property
+    def missing_here(self) -> list[str]:
+        absent = (name for name, file in self.loaded.items() if not file)
+        return [name for name in absent if name not in self.wheel_members]
+
+    @property
+    def foreign_run_paths(self) -> list[str]:
+        return list(filter(libraries.leads_into_build_machine, self.run_paths))
 
     @property
     def levels(self) -> list[str]:
@@ -60,11 +75,11 @@ class Contents:
         return sorted(self.variants, key=lambda level: (len(self.variants[level]), level))
 
 
-def read(path: Path, host: Host) -> Contents:
+def read(path: Path, host: Host, *, with_gpu_code: bool = True) -> Contents:
     contents = Contents(str(path))
     try:
         for unit in members.units(path):
-            _add(contents, unit, host)
+            _add(contents, unit, host, with_gpu_code)
     except NoCode as error:
         raise _BadFile(f"{path} is {error}.", "audit the linked program or library.") from None
     except Unreadable as error:
@@ -80,7 +95,7 @@ def read(path: Path, host: Host) -> Contents:
     return contents
 
 
-def _add(contents: Contents, unit: Unit, host: Host) -> None:
+def _add(contents: Contents, unit: Unit, host: Host, with_gpu_code: bool) -> None:
     uses: list[Use] = []
     checks_cpu, has_gpu_code = bool(_NAMED_FOR_A_CPU.search(os.path.basename(unit.name))), False
     for name, stream in unit.members:
@@ -98,10 +113,7 @@ def _add(contents: Contents, unit: Unit, host: Host) -> None:
         if bundles := elf.section(hip_code.SECTION):
             so_far = contents.hip_code.get(unit.name, HipCode())
             contents.hip_code[unit.name] = so_far.with_section(bundles.data())
-        brings_its_own = _has_own_libstdcxx(elf, unit.path)
-        for kind, version in elf.versions_needed().items():
-            if kind == "glibc" or not brings_its_own:
-                contents.versions[kind] = max(version, contents.versions.get(kind, version))
+        _add_libraries(contents, elf, unit, host)
         if scan.can_scan(elf.family):
             found = scan.scan(elf, ":".join(filter(None, (unit.name, name))))
             uses += found.uses
@@ -109,16 +121,28 @@ def _add(contents: Contents, unit: Unit, host: Host) -> None:
     for use in uses:
         certain = not use.doubtful and (not checks_cpu or (use.always and not unit.name))
         (contents.unguarded if certain else contents.maybe_guarded).append(use)
-    if has_gpu_code:
+    if has_gpu_code and with_gpu_code:
         tool = gpu_code.find_cuobjdump(host)
         contents.gpu_code[unit.name] = gpu_code.read(tool, unit.path) if tool else None
 
 
-def _has_own_libstdcxx(elf: Elf, path: Path) -> bool:
-    """One that is found relative to the file travels with it."""
-    entries = ":".join([*elf.dynamic("runpath"), *elf.dynamic("rpath")]).split(":")
-    folders = [e.replace("$ORIGIN", str(path.parent)) for e in entries if e.startswith("$ORIGIN")]
-    return any(os.path.exists(f"{folder}/libstdc++.so.6") for folder in folders)
+def _add_libraries(contents: Contents, elf: Elf, unit: Unit, host: Host) -> None:
+    needed, run_paths = elf.dynamic("needed"), elf.run_paths()
+    contents.libraries = list(dict.fromkeys([*contents.libraries, *needed]))
+    contents.run_paths = list(dict.fromkeys([*contents.run_paths, *run_paths]))
+    if needed and not elf.has_auditor:
+        contents.loaded |= libraries.loaded_here(unit.path, host)
+    below_origin = [e.partition("/")[2] for e in run_paths if libraries.is_relative(e)]
+    if unit.name:
+        folder, name = os.path.split(unit.name)
+        contents.wheel_members.add(name)
+        tops = {os.path.normpath(os.path.join(folder, e)).split("/")[0] for e in below_origin}
+        contents.uses_other_wheels |= bool(tops - unit.top_folders)
+    # A libstdc++ that is found relative to the file travels with it.
+    has_own = any((unit.path.parent / e / "libstdc++.so.6").exists() for e in below_origin)
+    for kind, version in elf.versions_needed().items():
+        if kind == "glibc" or not has_own:
+            contents.versions[kind] = max(version, contents.versions.get(kind, version))
 
 
 def _demangled(uses: list[Use], host: Host) -> list[Use]:

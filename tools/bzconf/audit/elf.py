@@ -12,11 +12,12 @@ from elftools.elf.elffile import ELFFile
 from bzconf.audit.members import Unreadable
 from bzconf.base.version import Version
 from bzconf.machine import cpu_levels
+from bzconf.toolchain import symbol_versions
 
 _FAMILIES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_PPC64": "ppc64le", "EM_386": "x86"}
 # cpu_dispatch_library puts each variant's code, and its own checks of the CPU, in these sections.
 VARIANT_SECTION, DISPATCHER_SECTION = "bzconf.cpu.", "bzconf.dispatch"
-_FUNCTION, _INDIRECT_FUNCTION, _EXECUTABLE, _WEAK_VERSION = 2, 10, 4, 2
+_FUNCTION, _INDIRECT_FUNCTION, _EXECUTABLE = 2, 10, 4
 _IRELATIVE = (37, 1032)  # On x86-64 and AArch64.
 _ISA_NEEDED = 0xC0008002
 # Names by which a program learns what the CPU has, perhaps from another library.
@@ -171,22 +172,23 @@ class Elf:
 
     def versions_needed(self) -> dict[str, Version]:
         """The newest symbol version that it needs of glibc and of the system's libstdc++."""
-        needed: dict[str, Version] = {}
-        for section in self._of_type("SHT_GNU_verneed"):
-            for library, entries in section.iter_versions():
-                for entry in entries:
-                    name = entry.name.replace("GLIBC_ABI_DT_RELR", "GLIBC_2.36")
-                    kind, _, number = name.lower().partition("_")
-                    ours = kind == "glibc" or library.name == "libstdc++.so.6"
-                    version = Version.find(number) if number[:1].isdigit() else None
-                    if ours and version and not entry["vna_flags"] & _WEAK_VERSION:
-                        needed[kind] = max(version, needed.get(kind, version))
-        return needed
+        return symbol_versions.in_sections(self._of_type("SHT_GNU_verneed"))
 
     def dynamic(self, attribute: str) -> list[str]:
         """The `needed` libraries, or the `runpath` or `rpath` entries."""
         tags = (tag for section in self._of_type("SHT_DYNAMIC") for tag in section.iter_tags())
         return [getattr(tag, attribute) for tag in tags if hasattr(tag, attribute)]
+
+    def run_paths(self) -> list[str]:
+        """The loader ignores the older `rpath` where there is a `runpath`."""
+        texts = self.dynamic("runpath") or self.dynamic("rpath")
+        return [entry for text in texts if text for entry in text.split(":")]
+
+    @property
+    def has_auditor(self) -> bool:
+        """Whether it names a library that the loader would run even to list the others."""
+        tags = (tag for section in self._of_type("SHT_DYNAMIC") for tag in section.iter_tags())
+        return any(tag["d_tag"] in ("DT_AUDIT", "DT_DEPAUDIT") for tag in tags)
 
     def level_needed(self) -> int:
         """The x86-64 level, 1 to 4, below which the dynamic loader refuses the file; or 0."""

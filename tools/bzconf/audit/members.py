@@ -29,6 +29,7 @@ class Unit(NamedTuple):
     name: str  # Within a wheel, or else empty.
     path: Path
     members: Iterator[tuple[str, BinaryIO]]
+    top_folders: frozenset[str] = frozenset()  # Those of its wheel, and `.` for the top itself.
 
 
 def units(path: Path) -> Iterator[Unit]:
@@ -53,6 +54,7 @@ def _wheel(path: Path) -> Iterator[Unit]:
             raise Unreadable("a zip file, but not a wheel")
         if sum(entry.file_size for entry in entries) > _LARGEST_WHEEL:
             raise Unreadable(f"larger than the limit of {_LARGEST_WHEEL >> 30} GB when unpacked")
+        tops = frozenset({".", *(entry.filename.split("/")[0] for entry in entries)})
         for entry in entries:
             with wheel.open(entry) as source:
                 head = source.read(8)
@@ -60,7 +62,7 @@ def _wheel(path: Path) -> Iterator[Unit]:
                     with (copy := Path(folder, "member")).open("wb") as target:
                         target.write(head)
                         shutil.copyfileobj(source, target)
-                    yield Unit(entry.filename, copy, _members(copy))
+                    yield Unit(entry.filename, copy, _members(copy), tops)
                 elif (
                     PurePosixPath(entry.filename).suffix in (".so", ".pyd", ".dylib")
                     and b"\0" in head

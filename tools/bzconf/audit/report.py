@@ -36,7 +36,11 @@ def audit(
     machines = [snapshot.read_machine(Path(path), hardware) for path in described]
     machines = machines or [machine.with_libstdcxx(host, machine.detect(host, hardware))]
     found = [contents.read(path, host) for path in files]
-    return [Audit(c, [judge(c, m, allow, strict=strict) for m in machines]) for c in found]
+    audits = []
+    for one in found:
+        verdicts = [judge(one, m, allow, strict=strict, is_here=not described) for m in machines]
+        audits.append(Audit(one, verdicts))
+    return audits
 
 
 def text(audits: Sequence[Audit]) -> Iterator[str]:
@@ -49,6 +53,8 @@ def text(audits: Sequence[Audit]) -> Iterator[str]:
             "uses, perhaps after checking the CPU": " ".join(guarded),
             "dispatches to": " ".join(found.levels),
             "needs": " ".join(f"{kind.upper()}_{v}" for kind, v in sorted(found.versions.items())),
+            "libraries": " ".join(found.libraries),
+            "run paths": " ".join(found.run_paths),
             "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
             "HIP code": " ".join(_hip_archs(found)),
         }
@@ -90,6 +96,8 @@ def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
                 "may_be_guarded": by_feature(found.maybe_guarded),
                 "levels": found.levels,
                 "needs": {kind: str(version) for kind, version in found.versions.items()},
+                "libraries": found.libraries,
+                "run_paths": found.run_paths,
                 "sass": _cuda_archs(found, "sass"),
                 "ptx": _cuda_archs(found, "ptx"),
                 "hip": _hip_archs(found),

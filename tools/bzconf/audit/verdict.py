@@ -1,24 +1,26 @@
 """Holds what a file needs against what a machine has."""
 
 import fnmatch
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.audit import scan
+from bzconf.audit import libraries, scan
 from bzconf.audit.contents import Contents
 from bzconf.audit.gpu_code import GpuCode
 from bzconf.audit.hip_code import HipCode
 from bzconf.audit.scan import Use
 from bzconf.base.errors import Impossible
+from bzconf.dependencies.linking import is_systems
 from bzconf.features.cuda import compatibility
 from bzconf.features.cuda.compatibility import Fit
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.features.hip import arch as hip_arch
 from bzconf.features.hip import hardware as amd
 from bzconf.machine.cpu import LEVEL_NAMES, X86_FEATURES
-from bzconf.machine.machine import Machine
-
-_LIBRARIES = {"glibc": "glibc", "glibcxx": "libstdc++'s GLIBCXX", "cxxabi": "libstdc++'s CXXABI"}
+from bzconf.machine.machine import Machine, with_libstdcxx_at
+from bzconf.toolchain import symbol_versions
 
 
 class Remark(NamedTuple):
@@ -35,14 +37,18 @@ class Verdict(NamedTuple):
     remarks: list[Remark]
 
 
-def judge(contents: Contents, machine: Machine, allow: Sequence[str], *, strict: bool) -> Verdict:
+def judge(
+    contents: Contents, machine: Machine, allow: Sequence[str], *, strict: bool, is_here: bool
+) -> Verdict:
     if contents.families and (contents.families, "linux") != ({machine.cpu.family}, machine.os):
         built = " and ".join(sorted(contents.families))
         remarks = [
             Remark("certain", f"it is for {built} Linux, not {machine.cpu.family} {machine.os}")
         ]
     else:
-        remarks = [*_instructions(contents, machine, allow), *_libraries(contents, machine)]
+        remarks = [*_instructions(contents, machine, allow), *_versions(contents, machine, is_here)]
+        remarks += _missing_libraries(contents) if is_here else ()
+        remarks += _run_paths(contents)
         for name, code in contents.gpu_code.items():
             remarks += _gpus(name or "it", code, machine)
         for name, bundles in contents.hip_code.items():
@@ -85,9 +91,26 @@ def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) ->
         yield Remark("note", f"instructions are not checked for {machine.cpu.family}")
 
 
-def _libraries(contents: Contents, machine: Machine) -> Iterator[Remark]:
+def _missing_libraries(contents: Contents) -> Iterator[Remark]:
+    for name in contents.missing_here:
+        if contents.uses_other_wheels and not libraries.is_drivers(name):
+            yield Remark("note", f"it expects {name} in another wheel")
+        else:
+            yield Remark("certain", f"it needs {name}, which the loader does not find")
+
+
+def _run_paths(contents: Contents) -> Iterator[Remark]:
+    if folders := contents.foreign_run_paths:
+        more = f", as do {len(folders) - 1} more" if folders[1:] else ""
+        yield Remark("note", f"the run path {folders[0]} leads into the build machine{more}")
+
+
+def _versions(contents: Contents, machine: Machine, is_here: bool) -> Iterator[Remark]:
+    libstdcxx = contents.loaded.get("libstdc++.so.6") if is_here else None
+    if libstdcxx and not is_systems(os.path.dirname(libstdcxx)):
+        machine = with_libstdcxx_at(Path(libstdcxx), machine)
     unknown = []
-    for kind, title in _LIBRARIES.items():
+    for kind, title in symbol_versions.TITLES.items():
         needed, present = contents.versions.get(kind), getattr(machine, kind)
         if needed and not present:
             unknown.append(title)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from bzconf.base.textfile import read_system_file
@@ -57,7 +58,11 @@ def with_libstdcxx(host: Host, machine: Machine) -> Machine:
     """Add the system libstdc++'s symbol versions, which only snapshots and audits need."""
     folders = (f"usr/lib/{Triple.of(machine.cpu.family).multiarch}", "usr/lib64", "usr/lib")
     found = [path for folder in folders for path in host.glob(f"{folder}/libstdc++.so.6")]
-    text = read_system_file(found[0]) if found else ""
+    return with_libstdcxx_at(found[0], machine) if found else machine
+
+
+def with_libstdcxx_at(path: Path, machine: Machine) -> Machine:
+    text = read_system_file(path)
 
     def newest(prefix: str) -> Version | None:
         numbers = re.findall(rf"\0{prefix}_(\d[\d.]*)(?=\0)", text)

@@ -1,0 +1,43 @@
+"""The shared libraries that a file needs, and where this machine's loader finds them."""
+
+import fnmatch
+import os
+import re
+from pathlib import Path
+
+from bzconf.base import process
+from bzconf.dependencies.linking import is_systems
+from bzconf.machine.host import Host
+
+# These belong to the installed driver of a GPU, and work with no other release of it.
+DRIVERS = (
+    *("libcuda.so*", "libcudadebugger.so*", "libnvidia-*", "libnvcuvid.so*", "libnvoptix.so*"),
+    *("libdxcore.so*", "libdrm.so*", "libdrm_*", "libgbm.so*", "libOpenGL.so*", "libGL.so*"),
+    *("libGLX*", "libEGL*", "libGLESv*", "libGLdispatch.so*"),
+)
+_OF_BAZEL = re.compile(r"(^|/)(_solib_|bazel-out/|\.bzconf/)|\.runfiles/")
+_LISTED = re.compile(r"^\t(.+?) => (?:not found|(.+) \(0x[0-9a-f]+\))$", re.MULTILINE)
+_SECONDS = 60
+
+
+def is_drivers(name: str) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in DRIVERS)
+
+
+def is_relative(run_path: str) -> bool:
+    return run_path.startswith(("$ORIGIN", "${ORIGIN}"))
+
+
+def leads_into_build_machine(run_path: str) -> bool:
+    if is_relative(run_path):
+        return bool(_OF_BAZEL.search(run_path))
+    return not is_systems(os.path.normpath(run_path))
+
+
+def loaded_here(path: Path, host: Host) -> dict[str, str | None]:
+    """The file that the loader takes for each library, or None where it finds none."""
+    ldd = host.which("ldd")
+    if not ldd:
+        return {}
+    listing = process.run([ldd, os.path.realpath(path)], timeout=_SECONDS, env=host.tool_env)
+    return {name: file or None for name, file in _LISTED.findall(listing.stdout)}
