@@ -225,6 +225,12 @@ def parallel(function: Callable[[_T], _R], items: Iterable[_T], workers: int = 3
             raise
 
 
+def both(first: Callable[[], _T], second: Callable[[], _R]) -> tuple[_T, _R]:
+    """Call two functions side by side. If both raise, the first one's error counts."""
+    results: list[Any] = parallel(lambda function: function(), [first, second])
+    return results[0], results[1]
+
+
 def start(function: Callable[..., object], *arguments: object) -> None:
     """Call, in the background, a function that remembers its result for whoever asks later."""
     _background().submit(function, *arguments)

@@ -12,7 +12,7 @@ from bzconf import features
 from bzconf.answers.resolve import Inputs
 from bzconf.base import process
 from bzconf.base.errors import BzconfError, redact
-from bzconf.base.paths import CACHE, LOG, PROJECT_FILE, STAMP
+from bzconf.base.paths import ANSWERS, CACHE, LOG, PROJECT_FILE, STAMP
 from bzconf.commands import repeat, replay
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
@@ -21,6 +21,7 @@ from bzconf.state.cache import Cache
 from bzconf.state.stamp import Stamp
 from bzconf.state.user_cache import UserCache
 from bzconf.workspace.project import loader
+from bzconf.workspace.project.model import Project
 
 if TYPE_CHECKING:
     from bzconf.answers.dialogue import Dialogue
@@ -51,12 +52,21 @@ def _shared(inputs: Inputs) -> UserCache | None:
 
 def _run(inputs: Inputs, host: Host, asker: "Dialogue | None") -> "Outcome":
     host.cache.watch([inputs.workspace / PROJECT_FILE])
-    unused = loader.load(inputs.workspace, features.builtins(), inputs.unwritten).unused
-    detector = Detector(host, inputs.workspace, features.hardware(unused))
+    project = loader.load(inputs.workspace, features.builtins(), inputs.unwritten)
+    detector = Detector(host, inputs.workspace, features.hardware(project.unused))
     detector.start()
+    if _is_sure_to_offer_all(inputs, project):
+        detector.compilers.start_other_family()
     from bzconf.commands import stages  # This takes about as long as the compilers do.
 
     return stages.run(inputs, detector, asker)
+
+
+def _is_sure_to_offer_all(inputs: Inputs, project: Project) -> bool:
+    if (inputs.workspace / ANSWERS).exists() or inputs.env.get("BZCONF_OFFER"):
+        return False
+    presets = (project.defaults, *project.profiles.values())
+    return "offer" not in inputs.flags and not any("offer" in one.values for one in presets)
 
 
 def preview(inputs: Inputs, asker: "Dialogue | None" = None) -> "Outcome":

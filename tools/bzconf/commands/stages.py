@@ -1,7 +1,6 @@
 """Runs the stages in order: the workspace, answers, the search, and the text to write."""
 
 import dataclasses
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +9,7 @@ from bzconf import features
 from bzconf.answers import resolve
 from bzconf.answers.answers import Answers, Origin
 from bzconf.answers.resolve import Inputs
+from bzconf.base import process
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
 from bzconf.commands import replay, summary
@@ -109,9 +109,9 @@ def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome
         request = _interview(request, in_use, inputs, detector, asker)
         request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
     added_configs = _added_configs(request, inputs)
-    with ThreadPoolExecutor(1) as pool:  # Rendering fills the time spent waiting for compilers.
-        rendering = pool.submit(package.files, workspace, project, found)
-        plan = search.solve(request, in_use, added_configs)
+    package_files = process.once(lambda: package.files(workspace, project, found))
+    request.provers.direct.meanwhile(package_files)
+    plan = search.solve(request, in_use, added_configs)
     _refuse_absent_configs(plan, inputs)
 
     outputs = _template_outputs(plan)
@@ -122,7 +122,7 @@ def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome
     changes = replay.changes(last_run.read(workspace), record) if is_as_before else ()
     return Outcome(
         plan,
-        shared=local.support_files(plan) | rendering.result(),
+        shared=local.support_files(plan) | package_files(),
         outputs=outputs,
         rc=local.imports(workspace, rc, late=plan.needs_late_import) | local.rc_files(plan),
         memory={

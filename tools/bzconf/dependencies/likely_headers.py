@@ -1,5 +1,6 @@
 """Chooses the header that proves a library, where the project names none."""
 
+import functools
 import os
 import re
 from collections import Counter
@@ -11,6 +12,7 @@ from bzconf.base.textfile import read_system_file
 from bzconf.dependencies import linking, names
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.search import Search
+from bzconf.state.cache import fingerprint
 
 _ENDINGS = (".h", ".hpp", ".hh", ".hxx")
 _NOT_PUBLIC = re.compile(
@@ -88,6 +90,12 @@ def _key(name: str) -> str:
 
 def _by_key(folder: Path) -> dict[str, list[Path]]:
     """Its entries by their plain names: `.h` before `.hpp`, and both before a folder."""
+    return _listing(folder, fingerprint(str(folder)))
+
+
+@functools.cache
+def _listing(folder: Path, state: str) -> dict[str, list[Path]]:
+    """Every library asks about /usr/include, so a folder is read once in each of its states."""
     found: dict[str, list[Path]] = {}
     entries = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
     for entry in sorted(entries, key=lambda entry: (not entry.endswith(_ENDINGS), entry)):

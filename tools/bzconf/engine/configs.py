@@ -54,6 +54,12 @@ def start_alternative(draft: Selection) -> None:
         process.start(lambda one: toolchain_proof.start(under_compiler(draft, one)), other)
 
 
+def rehearse_alternative(default: Selection) -> None:
+    """Begin all the other compiler's proofs, on the guess that the default will stay as it is."""
+    if default.request.provers.method(default.compiler, default.flags).name != "bazel":
+        process.start(_best_alternative, default, Trial(default.request))
+
+
 def unlinked(default: Selection) -> dict[str, str]:
     """The offered configs that fail at their link, each with what the linker said."""
     wanted = {name: program for name, program in programs(default).items() if program.link}
@@ -76,13 +82,12 @@ def prove(default: Selection, trial: Trial) -> Selection:
 
     def prove_alternative() -> Selection | None:
         try:
-            others = () if family in trial.request.rc.configs else default.other_compilers
-            return first(others, lambda c: _alternative(default, trial, c), _none(default, family))
+            return _best_alternative(default, trial)
         except Impossible as refusal:
             failed[family] = refusal.summary
             return None
 
-    alternative, _ = process.parallel(lambda job: job(), [prove_alternative, prove_variants])
+    alternative, _ = process.both(prove_alternative, prove_variants)
     selection = default.changed(
         alternative=alternative, failed_configs=failed, warnings=tuple(warnings), is_complete=True
     )
@@ -95,6 +100,12 @@ def under_compiler(default: Selection, compiler: Compiler) -> Selection:
     """What the config of another compiler would give. Nothing of it is proved."""
     toolchain = toolchain_proof.draft_toolchain(default.request, compiler)
     return default.changed(toolchain=toolchain, default=default)
+
+
+def _best_alternative(default: Selection, trial: Trial) -> Selection:
+    family = default.compiler.other_family
+    others = () if family in trial.request.rc.configs else default.other_compilers
+    return first(others, lambda c: _alternative(default, trial, c), _none(default, family))
 
 
 def _alternative(default: Selection, trial: Trial, compiler: Compiler) -> Selection:

@@ -3,17 +3,19 @@
 import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bzconf.answers.option import Value
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import LATE_RC, RC
-from bzconf.dependencies.dependency import Dependency
-from bzconf.dependencies.resolve import Result
 from bzconf.state.files import File
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.program import Verdict
 from bzconf.workspace.rc.reader import RcLine
+
+if TYPE_CHECKING:  # A project with no dependencies is spared the import of their finders.
+    from bzconf.dependencies.dependency import Dependency
+    from bzconf.dependencies.resolve import Result
 
 
 class Line(NamedTuple):
@@ -85,9 +87,9 @@ class Row(NamedTuple):
 class Provided(NamedTuple):
     """What a feature has found that a project's dependencies and checks may use."""
 
-    libraries: Mapping[str, Result] = {}  # By the names that a project may ask for.
+    libraries: Mapping[str, "Result"] = {}  # By the names that a project may ask for.
     prefixes: tuple[Path, ...] = ()  # More places to look in.
-    under_setting: Mapping[str, Dependency] = {}  # What a check gets if its `when` names that.
+    under_setting: Mapping[str, "Dependency"] = {}  # What a check gets, by its `when`.
 
 
 class Contribution(NamedTuple):

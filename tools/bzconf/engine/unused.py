@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from bzconf.answers.answers import Origin
 from bzconf.base.errors import Malformed
 from bzconf.base.paths import PROJECT_FILE
-from bzconf.dependencies.resolve import Result
 from bzconf.engine.feature import Feature, only
 from bzconf.engine.records import Contribution, Decision, Provided
 from bzconf.engine.request import Request, Trial
@@ -19,9 +18,14 @@ def feature(name: str) -> Feature:
     def configure(selection: Selection) -> Contribution:
         request = selection.request
         declaration = request.declarations[name]
-        missing = Result(misses=(reason,), fix=fix)
+        provided = Provided()
+        if request.project.needs:
+            from bzconf.dependencies.resolve import Result
+
+            missing = Result(misses=(reason,), fix=fix)
+            provided = Provided(dict.fromkeys(declaration.package.libraries, missing))
         return Contribution(
-            provided=Provided(dict.fromkeys(declaration.package.libraries, missing)),
+            provided=provided,
             left_out=dict.fromkeys(declaration.configs, f"{reason}; {fix}"),
             warnings=[
                 f"{option}{request.answers.source_note(option)} is not used: {reason}."

@@ -101,11 +101,11 @@ class _GpuChoice(Choice):
         )
 
     def fit(self, selection: Selection) -> Choice:
-        """Begin the slowest proof now, on the guess that the toolchain will pass."""
+        """Begin the slowest proofs now, on the guess that the toolchain will pass."""
         language = self.outcome.language
         for target in () if selection.compiler.cross else self.outcome.targets[:1]:
             proof.start(language, target, selection, chosen_compiler(language, selection.request))
-            process.start(_start_libraries, target, selection)
+            process.start(_start_other_pairs, language, target, selection)
         return self
 
     def prove(self, selection: Selection, trial: Trial) -> Choice:
@@ -141,12 +141,10 @@ class _GpuChoice(Choice):
     def _proved_with(self, selection: Selection, target: Target) -> Choice:
         language, request = self.outcome.language, selection.request
         target = proof.for_family(language, target, selection)
-        # The other pairs are the longest proofs of the configs, so they begin ahead of their turn.
-        others = [configs.under_compiler(selection, c) for c in selection.other_compilers[:1]]
-        for host, compiler in _other_pairs(language, selection, others):
-            proof.start(language, target, host, compiler)
-        command = proof.prove(language, target, selection, chosen_compiler(language, request))
-        libraries = target.libraries(selection)
+        command, libraries = process.both(
+            partial(proof.prove, language, target, selection, chosen_compiler(language, request)),
+            partial(target.libraries, selection),
+        )
         return self._having(targets=[target], commands=[command], libraries=libraries)
 
     def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
@@ -178,10 +176,10 @@ class _GpuChoice(Choice):
         return contribution(self.outcome, selection)
 
 
-def _start_libraries(target: Target, selection: Selection) -> None:
-    """Their proof is remembered. Bazel would only run it ahead of the toolchain's."""
-    if selection.request.provers.method(selection.compiler, selection.flags).name == "direct":
-        target.libraries(selection)
+def _start_other_pairs(language: Language, target: Target, selection: Selection) -> None:
+    others = [configs.under_compiler(selection, c) for c in selection.other_compilers[:1]]
+    for host, compiler in _other_pairs(language, selection, others):
+        proof.start(language, target, host, compiler)
 
 
 def _other_pairs(

@@ -41,6 +41,8 @@ class Command(NamedTuple):
     script: str
     editor_flags: Sequence[str]  # What makes a plain clang read the source in the same way.
     files: Sequence[str]  # A change to any of these outdates its proof.
+    proof_copts: tuple[str, ...] = ()  # They make a proof faster, and change nothing in its code.
+    quick_copts: tuple[str, ...] = ()  # With these, the script only looks for its headers.
 
     @property
     def pair(self) -> str:

@@ -51,7 +51,9 @@ def _program(language: Language, target: Target, selection: Selection, command: 
     text = standards.assertion(selection.request.project.cxx) + language.source
     own = Program(
         sources.quiet(language.source_name, text),
+        copts=command.proof_copts,
         script=command.script,
+        quick_copts=command.quick_copts,
         device_link=language.links_device_code,
         depends_on=tuple(command.files),
     )

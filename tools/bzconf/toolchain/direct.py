@@ -7,7 +7,7 @@ import signal
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,11 @@ class DirectProver:
         self._slots = threading.Semaphore(cpus)  # More would slow the longest proof.
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._verdicts: dict[str, Verdict] = {}
+        self._meanwhile: Callable[[], object] | None = None
+
+    def meanwhile(self, work: Callable[[], object]) -> None:
+        """Start `work` beside the first proof. Any sooner, it would hold that proof up."""
+        self._meanwhile = work
 
     def prove(self, toolchain: Toolchain, flags: BuildFlags, program: Program) -> Verdict:
         program = program.placed_in(".")
@@ -71,6 +76,9 @@ class DirectProver:
                     self._cache.watch(paths)
                     with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
                         _lay_out(program._replace(files=files), Path(folder))
+                        work, self._meanwhile = self._meanwhile, None
+                        if work:
+                            process.start(work)
                         verdict, said = _run(program, plan, flags, folder)
                         if program.is_traced:
                             verdict, read = _traced(
@@ -165,9 +173,10 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         objects.append(f"{source}.o")
         start = ["/bin/sh", "script", toolchain.compiler.path, "flags"]
         mode = "relocatable" if program.device_link else "plain"
-        yield Step(
-            "compile", [*start, mode, *copts, "-c", source, "-o", objects[0]], _SCRIPT_SECONDS
-        )
+        command = [*start, mode, *copts, "-c", source, "-o", objects[0]]
+        if program.quick_copts:
+            yield Step("compile", [*command, *program.quick_copts])
+        yield Step("compile", command, _SCRIPT_SECONDS)
         if program.device_link:
             objects.append("device.o")
             yield Step("link", [*start, "link", "-o", objects[1], objects[0]], _SCRIPT_SECONDS)

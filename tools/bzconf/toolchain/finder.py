@@ -28,6 +28,11 @@ class CompilerFinder:
         """Ask the usual compiler now, so that it answers while the caller does something else."""
         process.start(lambda: [self.binutils(compiler) for compiler in self.usual()])
 
+    def start_other_family(self) -> None:
+        """Ask the compilers that might be offered as a config, too."""
+        is_clang_usual = any(map(_is_clang, self._defaults[:1]))
+        process.start(self.native, "gcc" if is_clang_usual else "clang")
+
     def usual(self) -> list[Compiler]:
         """What PATH gives by default, of the family of its first default alone."""
         paths = list(dict.fromkeys(self._defaults))

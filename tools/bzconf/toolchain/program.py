@@ -36,6 +36,7 @@ class Program(NamedTuple):
     is_traced: bool = False  # Its verdict lists, and lasts as long as, the files that were read.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""
+    quick_copts: tuple[str, ...] = ()  # A first run of the script with these fails sooner.
     device_link: bool = False  # The script compiles relocatable code, and then links it.
     config: tuple[str, ...] = ()  # Bazel flags that follow those in force.
     depends_on: tuple[str, ...] = ()  # A change to any of these files outdates the verdict.

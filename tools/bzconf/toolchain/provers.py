@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf.base import process
 from bzconf.base.errors import Impossible
@@ -16,10 +17,12 @@ from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.direct import DirectProver
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.program import Program, Verdict
-from bzconf.toolchain.through_bazel import BazelProver
 from bzconf.toolchain.toolchain import Toolchain
 from bzconf.workspace.modules import Modules
 from bzconf.workspace.rc.effective import Flag
+
+if TYPE_CHECKING:
+    from bzconf.toolchain.through_bazel import BazelProver
 
 # Bazel's flags that change its commands in ways that the direct proof does not follow.
 _BEYOND_NAMES = re.compile(
@@ -65,10 +68,14 @@ class Provers:
                 option="proof",
             )
         self.direct = DirectProver(host.cache, cpus)
-        self.through_bazel = BazelProver(host, flags, workspace, modules)
+        self._bazel_prover = process.once(lambda: _bazel_prover(host, flags, workspace, modules))
         self._wanted = wanted
         self._workspace = workspace
         self._modules = modules
+
+    @property
+    def through_bazel(self) -> "BazelProver":
+        return self._bazel_prover()
 
     def registration(self, flags: FlagsInForce) -> str | None:
         """What may register a toolchain or a platform, if anything may."""
@@ -142,13 +149,17 @@ class Provers:
 
         def prove_directly(program: Program) -> Verdict:
             build_flags = flags.plus(program.config).build_flags(for_tools=program.as_tool)
-            verdict = self.direct.prove(toolchain, build_flags, program)
-            if program.asks_of_language and self._standard_is_unknown(toolchain, flags):
-                # What has linked in one standard need only compile in the other.
-                again = program._replace(link=False, runs=False) if verdict.ok else program
-                newer = self.direct.prove(toolchain, build_flags._replace(bazel=8), again)
-                if newer.ok != verdict.ok:
-                    return self.through_bazel.prove(toolchain, flags, packages, [program])[0]
+            prove = partial(self.direct.prove, toolchain, build_flags)
+            if not program.asks_of_language or not self._standard_is_unknown(toolchain, flags):
+                return prove(program)
+            # What has linked in one standard need only compile in the other.
+            prove_newer = partial(self.direct.prove, toolchain, build_flags._replace(bazel=8))
+            unlinked = program._replace(link=False, runs=False)
+            verdict, newer = process.both(partial(prove, program), partial(prove_newer, unlinked))
+            if newer.ok and not verdict.ok:
+                newer = prove_newer(program)
+            if newer.ok != verdict.ok:
+                return self.through_bazel.prove(toolchain, flags, packages, [program])[0]
             return verdict
 
         return process.parallel(prove_directly, programs)
@@ -164,6 +175,14 @@ class Provers:
         )
         may_ask = flags.bazel.path and not self._wanted and not toolchain.compiler.cross
         return bool(may_ask and flags.bazel.major == 7 and rules_cc and not is_stated)
+
+
+def _bazel_prover(
+    host: Host, flags: FlagsInForce, workspace: Path, modules: Modules
+) -> "BazelProver":
+    from bzconf.toolchain.through_bazel import BazelProver  # Most runs never need it.
+
+    return BazelProver(host, flags, workspace, modules)
 
 
 def _may_write(path: str) -> bool:

@@ -65,7 +65,7 @@ class Reads(NamedTuple):
             below.update(path[len(top) + 1 :] for path in beside if path.startswith(f"{top}/"))
         places = {_nearest(top, name) for top in searched for name in below}
         paths = {*headers, *beside, *searched, *places, *self.linked, *self.tried}
-        return sorted(path for path in paths if not Path(path).is_relative_to(scratch))
+        return sorted(path for path in paths if not f"{path}{os.sep}".startswith(scratch + os.sep))
 
 
 def of(

@@ -33,7 +33,13 @@ def make(
     tools = _Tools(toolkit, archs, host, clang, copts)
     files = (*toolkit.files, *(clang.files if clang else ()))
     compiler = "clang" if clang else "nvcc"
-    return Command(host, compiler, clang, tools.script(), tools.editor_flags(), files)
+    command = Command(host, compiler, clang, tools.script(), tools.editor_flags(), files)
+    if clang:  # It often misses a header in the toolkit, and parses all the rest before it says so.
+        return command._replace(quick_copts=("-M", "--cuda-device-only"))
+    has_threads = any(re.match(r"--threads|-t(=?\d+)?$", flag) for flag in copts)
+    if toolkit.version >= (11, 2) and not has_threads:
+        return command._replace(proof_copts=("--threads=0",))
+    return command
 
 
 class _Tools(NamedTuple):

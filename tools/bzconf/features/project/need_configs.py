@@ -13,6 +13,7 @@ from bzconf.base.textfile import read_system_file
 from bzconf.dependencies import cpu_flags, linking, mending
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
+from bzconf.engine.configs import rehearse_alternative
 from bzconf.engine.records import Config
 from bzconf.engine.selection import Selection
 from bzconf.features.project import joint
@@ -38,6 +39,7 @@ def prove(
     selection: Selection, proofs: Mapping[str, NeedProofs], found: Mapping[str, Result]
 ) -> dict[str, Result]:
     """Each result, with the configs under which it fails."""
+    rehearse_alternative(selection)
     results = dict(found)
     cases = [case for name in results for case in _cases(proofs[name], results[name])]
     verdicts = joint.prove(selection.prove_all, [case.program for case in cases])
@@ -66,7 +68,9 @@ def _cases(proofs: NeedProofs, result: Result) -> Iterator[_Case]:
     replaces_malloc = any(map(linking.is_allocator, found.libraries))
     for config in _on_axis(selection, "sanitizer"):
         kinds = re.findall(r"-fsanitize=(\w+)", " ".join([*by_default, *config.flags]))
-        is_seen = any(re.search(f"(?i)__SANITIZE_{k}|\\({k}\\w*_sanitizer", text) for k in kinds)
+        is_seen = any(f"__SANITIZE_{kind.upper()}" in text for kind in kinds) or any(
+            re.search(f"\\({kind}\\w*_sanitizer", text) for kind in kinds
+        )
         if is_seen or (kinds and replaces_malloc):
             yield _Case(name, [config], _program(proofs, result.proof, found, config.flags))
     for configs in _cpu_configs_that_differ(selection, text):
