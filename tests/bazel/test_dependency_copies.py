@@ -109,3 +109,16 @@ def test_static_links_the_archive_and_what_it_needs(bws):
     installs.project(bws, ["shared: {static: true}", "openmp: {static: true}"])
     said = " ".join(bws.bzconf(code=1).stderr.split())
     assert "there is no libshared.a" in said and "comes with the compiler" in said
+
+
+ASKS_HIP = """extern "C" int hipRuntimeGetVersion(int* version);
+int main() { int version = 0; return hipRuntimeGetVersion(&version) || version / 10000000 != 6; }"""
+
+
+def test_conda_forges_hip_runtime_runs_with_the_systems_gcc(bws):
+    """It needs its environment's libstdc++, which is newer than the compiler's."""
+    installs.project(bws, ["runtime: {library: amdhip64, symbol: hipRuntimeGetVersion}"])
+    programs(bws, version=("runtime", ASKS_HIP))
+    bws.bzconf("--cc=gcc", f"--with=runtime={packages.conda('rocm-6.3')}")
+    assert "1 test passes" in bws.bazel("test", "//...").stdout
+    bws.run("bazel-bin/version")
