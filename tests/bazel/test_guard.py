@@ -26,7 +26,7 @@ def test_each_change_in_a_projects_life_stops_the_build_until_bzconf_has_run(
 ):
     ws = with_bazel(flavour)
     team = Team(ws, tmp_path, Version(), hook=False)
-    assert report(ws).endswith("gcc 12")  # With nothing required, a clone builds as it is.
+    assert report(ws) == "gcc 12, mman"  # With nothing required, a clone builds as it is.
     ws.bzconf()
     assert report(ws) == "gcc 12, mman"
 
@@ -108,8 +108,8 @@ def test_code_that_tests_an_unanswered_macro_does_not_compile(bws):
     bws.write(
         {
             "bzconf.yaml": REQUIRING,
-            "asks.cc": '#include "bzconf/config.h"\n#ifdef HAVE_STDIO\n#endif\n',
-            "other.cc": '#include "bzconf/config.h"\nstatic_assert(BZCONF_FAST, "");\n',
+            "asks.cc": '#include "bzconf/config.h"\n#ifdef BZCONF_SDK\n#endif\n',
+            "other.cc": '#include "bzconf/config.h"\nstatic_assert(BZCONF_FAST && HAVE_STDIO, "");\n',
             "BUILD": 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
             + "".join(map(target.format, ("asks", "other"))),
         }

@@ -72,6 +72,7 @@ def schema() -> dict[str, Any]:
         "checks": _object({}, _object(_keys(keys.CHECK))),
         "profiles": _object({}, _object(values | _keys(keys.PROFILE), own_value)),
         "templates": _object({}, {"type": "string"}),
+        "header": {"anyOf": [_object(_keys(keys.HEADER)), {"type": "string"}]},
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -161,6 +162,7 @@ def page() -> str:
         ("a check", keys.CHECK),
         ("a dependency", keys.DEPENDENCY),
         ("a profile", keys.PROFILE),
+        ("the header", keys.HEADER),
     ):
         lines += [f"## Keys of {title}", ""]
         lines += _table(

@@ -18,6 +18,7 @@ _TRUTH = dict.fromkeys(("1", "y", "yes", "t", "true", "on"), True) | dict.fromke
 # A line break cannot be written in an rc file, and a lone surrogate is no text at all.
 _UNWRITABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _LONGEST = 4096
+FALLBACK = ("fallback",)  # A list, so that no prefix can be taken for it.
 
 # What `configure` takes besides options, and so what no option may be called.
 CONTROLS = (
@@ -37,7 +38,8 @@ class OptionLine(NamedTuple):
 class Option(NamedTuple):
     """`kind` is bool, choice, string, int, path, or one of the lists `words` and `paths`.
 
-    It is `wish` for what `--with` and `--without` say of one dependency: yes, no or a prefix.
+    It is `wish` for what `--with`, `--without` and `--fallback` say of one dependency: yes, no, a
+    prefix or FALLBACK.
     """
 
     name: str
@@ -98,6 +100,8 @@ class Option(NamedTuple):
         """Check what a user gave. Relative paths start at `base`."""
         if self.is_list:
             return self._parse_list(raw, base)
+        if self.kind == "wish" and tuple(raw) == FALLBACK:
+            return FALLBACK
         if not isinstance(raw, str):
             if len(raw) != 1 and not self.separator:
                 raise Malformed(f"{self.name} takes one value, not a list.", "give one value.")

@@ -135,7 +135,7 @@ def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Sav
     wanted = [spelling(name.lstrip("-")).lower() for name in names]
     for name in list(wanted):
         wanted += wishes.meant_by(name, saved.options)
-        if name not in known and not wishes.meant_by(name, known):
+        if name not in known and wishes.option_for(name).name not in known:
             raise Malformed(f"--unset: there is no option {name!r}.", suggest(name, known))
     return saved.without(wanted)
 

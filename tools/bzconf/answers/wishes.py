@@ -1,13 +1,13 @@
-"""`--with` and `--without`. They are lists, but each name in them is an answer of its own."""
+"""`--with`, `--without` and `--fallback`. Each name in these lists is an answer of its own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from bzconf.answers.option import Option, Raw, Value
+from bzconf.answers.option import FALLBACK, Option, Raw, Value
 from bzconf.base.errors import Malformed, suggest
 
-LISTS = ("with", "without")
+LISTS: dict[str, Value] = {"with": True, "without": False, "fallback": FALLBACK}
 _START = "with:"
 _WORDS = Option("with", "words", "")
 
@@ -24,13 +24,13 @@ def option_for(name: str) -> Option:
 
 
 def read(which: str, raw: Raw, base: Path, options: Iterable[Option]) -> dict[str, Value]:
-    """What one of the two lists says, by each option's key. Relative prefixes start at `base`."""
+    """What one of the lists says, by each option's key. Relative prefixes start at `base`."""
     known = {option.name: option for option in options if option.kind == "wish"}
     entries = _WORDS.parse(raw, base)
     values: dict[str, Value] = {}
     for entry in entries if isinstance(entries, tuple) else ():
         names, equals, prefix = entry.partition("=")
-        if equals and (which == "without" or not prefix):
+        if equals and (which != "with" or not prefix):
             raise Malformed(
                 f"{which} {entry[:80]}: "
                 + ("it takes no prefix." if prefix else "the prefix is empty."),
@@ -43,18 +43,27 @@ def read(which: str, raw: Raw, base: Path, options: Iterable[Option]) -> dict[st
                 raise Malformed(
                     f"the project has no dependency {name[:60]!r}.", suggest(name, valid)
                 )
-            values[option.key] = option.parse(prefix, base) if prefix else which == "with"
+            values[option.key] = option.parse(prefix, base) if prefix else LISTS[which]
     return values
 
 
-def combined(wanted: dict[str, Value], unwanted: dict[str, Value]) -> dict[str, Value]:
-    for key in wanted.keys() & unwanted.keys():
-        name = key.rpartition(":")[2]
-        raise Malformed(f"--with {name} contradicts --without {name}.", "drop one.")
-    return wanted | unwanted
+def combined(*lists: dict[str, Value]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for key, value in (pair for one in lists for pair in one.items()):
+        if key in values:
+            name, first, second = key.rpartition(":")[2], _list_of(values[key]), _list_of(value)
+            raise Malformed(f"--{first} {name} contradicts --{second} {name}.", "drop one.")
+        values[key] = value
+    return values
 
 
-def meant_by(name: str, saved_names: Iterable[str]) -> list[str]:
+def _list_of(value: Value) -> str:
+    return next((name for name, meant in LISTS.items() if value == meant), "with")
+
+
+def meant_by(name: str, saved: Mapping[str, Raw]) -> list[str]:
     """The saved wishes that `--unset NAME` drops."""
-    wishes = [saved for saved in saved_names if saved.startswith(_START)]
+    wishes = [key for key in saved if key.startswith(_START)]
+    if name == "fallback":
+        return [key for key in wishes if tuple(saved[key]) == FALLBACK]
     return wishes if name in LISTS else [w for w in wishes if w == option_for(name).name]

@@ -36,6 +36,12 @@ class Result(NamedTuple):
     given_up: Verdict | None = None  # Of its first program, if a later one had to do.
     doubt: str = ""  # What the proof leaves open.
     unfit: Mapping[str, str] = {}  # Each config under which it fails, with the reason.
+    size: int | None = None  # What a `sizeof` check measured.
+    left_to_build: bool = False  # A dependency takes its fallback, or a check needs one that does.
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.dependency and not self.left_to_build
 
 
 class _Attempts:

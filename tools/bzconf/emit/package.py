@@ -36,11 +36,15 @@ def files(workspace: Path, project: Project, modules: Modules) -> Files:
         "bazelrc": _RC.format(version=bzconf.__version__, path=project_rc(project.digest)),
         ".gitattributes": _ATTRIBUTES,
     }
-    for name in _RENDERED:
+    for name in (*_RENDERED, *(["checks/BUILD"] if context["build_checks"] else [])):
         texts[name] = render(f"emit/templates/package/{name.replace('/', '.')}", **context)
     for folder in _static_folders(project):
         for path in sorted(path for path in (_SOURCE / folder).rglob("*") if path.is_file()):
             texts[path.relative_to(_SOURCE / folder).as_posix()] = static(path, modules.repos)
+    if not context["answer_rules"]:
+        del texts["rules/answers.bzl"]
+    if not context["build_checks"]:
+        del texts["rules/checks.bzl"]
     wanted: Files = {}
     for name, text in texts.items():
         comment = "//" if name.endswith((".cc", ".h", ".inc")) else "#"

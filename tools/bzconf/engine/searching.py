@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bzconf.answers import wishes
 from bzconf.answers.answers import Answer
+from bzconf.answers.option import FALLBACK
 from bzconf.base.errors import Malformed
 from bzconf.dependencies.resolve import Result, Wanted, resolve
 from bzconf.dependencies.search import Search
@@ -13,7 +14,7 @@ from bzconf.engine.selection import Selection
 
 
 def wish(request: Request, name: str) -> Answer:
-    """True or a prefix after `--with`, False after `--without`, and else None."""
+    """True or a prefix after `--with`, False after `--without`, FALLBACK, or else None."""
     return request.answers[wishes.option_for(name).key]
 
 
@@ -48,12 +49,13 @@ def stated_python(request: Request) -> str:
 
 
 def turned_off(request: Request, name: str) -> Result | None:
+    """The result, if the machine's install is not to be sought."""
     stated = wish(request, name)
-    return (
-        Result(misses=(f"it is turned off (from {stated.source})",))
-        if stated.value is False
-        else None
-    )
+    if stated.value is False:
+        return Result(misses=(f"it is turned off (from {stated.source})",))
+    if stated.value == FALLBACK:
+        return Result(misses=(f"the machine's was not sought (from {stated.source})",))
+    return None
 
 
 def run(selection: Selection, wanted: Mapping[str, Wanted]) -> dict[str, Result]:

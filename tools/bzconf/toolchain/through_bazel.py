@@ -151,7 +151,8 @@ class BazelProver:
     def _support(self, folder: str, packages: Sequence[MachinePackage]) -> Files:
         repos = self._modules.repos
         files = {f"{folder}/BUILD": File()}
-        files[f"{folder}/script.bzl"] = File.of(static("toolchain/package/rules/script.bzl", repos))
+        for path in ("toolchain/package/rules/script.bzl", "emit/static/rules/toolchain.bzl"):
+            files[f"{folder}/{os.path.basename(path)}"] = File.of(static(path, repos))
         for name, template in passed_flags.RULE.items():
             files[f"{folder}/{name}"] = File.of(render(template, **repos))
         return files | files_of(packages, repos)

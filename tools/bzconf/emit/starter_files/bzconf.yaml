@@ -7,5 +7,8 @@ version: 1
 #   logging: {type: bool, default: true, help: Build the logger}
 # checks:
 #   have_mman: {header: sys/mman.h}
+# dependencies:
+#   zlib: {version: ">=1.2", fallback: "@zlib"}
+# header: {path: myproject/config.h, prefix: MYPROJECT_}
 # profiles:
 #   release: {cpu: avx2, configs: [opt]}

@@ -11,7 +11,15 @@ from bzconf.dependencies.resolve import Result
 from bzconf.engine.records import Contribution, Line, each
 from bzconf.engine.request import Trial
 from bzconf.engine.selection import Choice, Selection
-from bzconf.features.project import checks, need_errors, needs, options, per_config, placeholders
+from bzconf.features.project import (
+    checks,
+    fallbacks,
+    need_errors,
+    needs,
+    options,
+    per_config,
+    placeholders,
+)
 from bzconf.features.project.language import Language
 from bzconf.features.project.per_config import Differences
 from bzconf.features.project.report import Report
@@ -37,6 +45,7 @@ class ProjectChoice(Choice):
         if selection.default:  # The flags of the language cannot change with the compiler.
             # A compiler that lacks its own runtime is refused before all the rest is proved.
             likeliest = needs.of_the_compiler(selection, self.needed)
+            likeliest = fallbacks.taken(selection.request, likeliest)
             replace(self, needed=likeliest)._refuse_missing(selection)
             proved = self._with_results(selection)
             proved._refuse_missing(selection)
@@ -65,11 +74,13 @@ class ProjectChoice(Choice):
         return replace(self, differences=per_config.find(hosts, self._matching(selection)))
 
     def _with_results(self, selection: Selection) -> "ProjectChoice":
-        if selection.request.project.checks or selection.request.project.needs:
+        project = selection.request.project
+        if project.checks or project.needs:
             selection = selection.having(_FEATURE, self)
-        needed = needs.run(selection, self.needed)
-        checked = checks.run(selection, _under_setting(selection, needed))
-        found = [n.setting for n in selection.request.project.needs if needed[n.name].dependency]
+        needed = fallbacks.taken(selection.request, needs.run(selection, self.needed))
+        waiting = fallbacks.waiting_checks(project, needed)
+        checked = checks.run(selection, _under_setting(selection, needed), waiting)
+        found = [need.setting for need in project.needs if not needed[need.name].is_missing]
         passed = frozenset([*found, *(name for name in checked if checked[name].dependency)])
         return replace(
             self, checked=checked, needed=needed, passed=passed, checked_with=selection.compiler
@@ -89,7 +100,7 @@ class ProjectChoice(Choice):
             options.refuse_unanswered(request, on)
         need_errors.refuse_missing(selection, self.needed, on)
         for check in request.project.checks:
-            if checks.is_required(check, request, on) and check.name not in self.passed:
+            if checks.is_required(check, request, on) and self.checked[check.name].is_missing:
                 raise Impossible(
                     f"the required check {check.name} fails with {selection.compiler}.",
                     check.help or "install what it needs, or choose another compiler with --cc.",
@@ -149,17 +160,21 @@ class ProjectChoice(Choice):
         if not self.checked_with:
             return
         for check in selection.request.project.checks:
-            found = self.checked[check.name].dependency
-            flags = [settings.flag(f"_check_{check.name}", bool(found))]
+            result = self.checked[check.name]
+            flags = [settings.flag(f"_check_{check.name}", checks.spelled(result))]
             if check.links:
-                library = found or self.differences.libraries.get(check.name)
+                library = result.dependency or self.differences.libraries.get(check.name)
                 flags.append(_library_flag(check.name, library))
             yield Line(tuple(flags), f"What the check {check.name} found.", check.name)
         for need in selection.request.project.needs:
-            found = self.needed[need.name].dependency
-            flags = [settings.flag(f"_check_{need.setting}", bool(found))]
-            flags.append(_library_flag(need.setting, found))
-            yield Line(tuple(flags), f"The dependency {need.name}: {found or 'absent'}.", need.name)
+            result = self.needed[need.name]
+            flags = [settings.flag(f"_check_{need.setting}", not result.is_missing)]
+            if result.left_to_build:
+                flags.append(settings.flag(f"_library_{need.setting}", need.fallback_target))
+            else:
+                flags.append(_library_flag(need.setting, result.dependency))
+            origin = need.fallback if result.left_to_build else result.dependency or "absent"
+            yield Line(tuple(flags), f"The dependency {need.name}: {origin}.", need.name)
 
     def _libraries(self, selection: Selection) -> list[Dependency]:
         linking = {check.name for check in selection.request.project.checks if check.links}

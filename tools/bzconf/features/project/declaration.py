@@ -14,6 +14,12 @@ DECLARATION = Declaration(
         ),
         Option("without", "words", "Leave this optional dependency out.", metavar="NAME"),
         Option(
+            "fallback",
+            "words",
+            "Build this dependency's fallback, although the machine may have the library.",
+            metavar="NAME",
+        ),
+        Option(
             "python",
             "string",
             "The Python to build for, where the project depends on one.",

@@ -27,7 +27,7 @@ def refuse_missing(
                 f"the project requires {need.name}, which is turned off (from {stated.source}).",
                 f"pass --unset {need.name}." if is_saved else "leave it on.",
             )
-        if (need.required or stated.value) and not results[need.name].dependency:
+        if (need.required or stated.value) and results[need.name].is_missing:
             missing.append(need)
     if not missing:
         return
@@ -72,9 +72,9 @@ def warnings(
         result = results.get(need.name, Result())
         if need.when and need.when not in on:
             continue
-        if result.dependency and result.broken:
-            place, reason = result.dependency.location, result.broken[0].rstrip(".")
-            yield f"{need.name} is taken from {place}, since {reason}."
+        if result.broken and not result.is_missing:
+            place = result.dependency.location if result.dependency else need.fallback
+            yield f"{need.name} is taken from {place}, since {result.broken[0].rstrip('.')}."
         if result.unfit:
             names, reason = ", ".join(result.unfit), next(iter(result.unfit.values()))
             yield (

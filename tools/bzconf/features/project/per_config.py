@@ -44,11 +44,11 @@ class _Case(NamedTuple):
 class _Exception(NamedTuple):
     family: str  # Of the compiler.
     case: _Case
-    passes: bool
+    answer: str  # true, false or a size.
 
     def __str__(self) -> str:
         configs = "+".join(f"{config.axis}={config.name}" for config in self.case.configs)
-        return f"{self.case.check.name}:{self.family}:{configs}:{str(self.passes).lower()}"
+        return f"{self.case.check.name}:{self.family}:{configs}:{self.answer}"
 
 
 class Differences(NamedTuple):
@@ -66,8 +66,9 @@ class Differences(NamedTuple):
             yield Line(flags, "It tells the checks of this config.", "checks", config.name)
 
     def remarked(self, decision: Decision) -> Decision:
+        verbs = {"true": "passes", "false": "fails"}
         remarks = [
-            f"it {'passes' if one.passes else 'fails'} with {one.family} under {one.case}"
+            f"it {verbs.get(one.answer, f'is {one.answer}')} with {one.family} under {one.case}"
             for one in self.exceptions
             if one.case.check.name == decision.name
         ]
@@ -82,7 +83,7 @@ def find(hosts: Sequence[Host], on: Collection[str]) -> Differences:
     for host in hosts if configs else ():
         # The other compiler needs a look only at the checks that have shown themselves to vary.
         varying = {one.case.check.name for one in exceptions}
-        varying.update(n for n in host.checked if _passes(host, n) != _passes(default, n))
+        varying.update(n for n in host.checked if _answer(host, n) != _answer(default, n))
         wanted = [c for c in request.project.checks if host is default or c.name in varying]
         for case, result in _differing(host, wanted, configs).items():
             check, found = case.check, result.dependency
@@ -91,8 +92,9 @@ def find(hosts: Sequence[Host], on: Collection[str]) -> Differences:
                     why = f"the required check {check.name} fails under it: {checks.why(result)}"
                     unusable[case.configs[0].name] = why
                 continue
-            exceptions.append(_Exception(host.selection.compiler.family, case, bool(found)))
-            if found and check.links and host is default and not _passes(host, check.name):
+            family = host.selection.compiler.family
+            exceptions.append(_Exception(family, case, checks.spelled(result)))
+            if found and check.links and host is default and host.checked[check.name].is_missing:
                 libraries[check.name] = found
     exceptions = [e for e in exceptions if not any(c.name in unusable for c in e.case.configs)]
     axes = {config.axis for one in exceptions for config in one.case.configs}
@@ -101,8 +103,8 @@ def find(hosts: Sequence[Host], on: Collection[str]) -> Differences:
     return Differences(exceptions, markers, libraries, unusable)
 
 
-def _passes(host: Host, name: str) -> bool:
-    return bool(host.checked[name].dependency)
+def _answer(host: Host, name: str) -> str:
+    return checks.spelled(host.checked[name])
 
 
 def _differing(
@@ -119,7 +121,7 @@ def _differing(
     found = {
         case: result
         for case, result in _run(host, alone).items()
-        if bool(result.dependency) != _passes(host, case.check.name)
+        if checks.spelled(result) != _answer(host, case.check.name)
     }
     combined = []
     for check in wanted:
@@ -137,9 +139,12 @@ def _differing(
 def _can_differ(host: Host, check: Check, config: Config, included: Included) -> bool:
     """False only where nothing that the check reads can notice the config."""
     result, request = host.checked[check.name], host.selection.request
+    if result.left_to_build:
+        return False
     if check.links and (searching.turned_off(request, check.name) or not _was_tried(result)):
         return False
-    if check.flags or _ASKS_THE_COMPILER.search(f"{check.snippet or ''} {check.symbol or ''}"):
+    own_text = " ".join(filter(None, (check.snippet, check.symbol, check.sizeof)))
+    if check.flags or _ASKS_THE_COMPILER.search(own_text):
         return True
     # A sanitizer's runtime defines functions of its own.
     has_failed_to_link = result.verdict and result.verdict.stage != "compile"
@@ -163,9 +168,8 @@ def _was_tried(result: Result) -> bool:
 
 
 def _run(host: Host, cases: Sequence[_Case]) -> dict[_Case, Result]:
-    wanted = {}
-    for number, (check, configs) in enumerate(cases):
+    questions = []
+    for check, configs in cases:
         flags = tuple(flag for config in configs for flag in config.flags)
-        beside = host.under_setting.get(check.when or "")
-        wanted[str(number)] = checks.to_prove(host.selection, check, beside, flags)
-    return dict(zip(cases, searching.run(host.selection, wanted).values(), strict=True))
+        questions.append(checks.Question(check, host.under_setting.get(check.when or ""), flags))
+    return dict(zip(cases, checks.ask(host.selection, questions), strict=True))

@@ -13,7 +13,9 @@ from bzconf.engine.records import Decision, Row
 from bzconf.engine.request import Request
 from bzconf.features.project import checks, options
 from bzconf.features.project.language import Language
-from bzconf.workspace.project.model import Need
+from bzconf.workspace.project.model import Check, Need
+
+_UNPROVED = "it is built from source, and was not proved"
 
 
 class Report(NamedTuple):
@@ -25,6 +27,17 @@ class Report(NamedTuple):
 
     def _in_force(self, need: Need) -> Dependency | None:
         return self.needed[need.name].dependency if need.setting in self.on else None
+
+    def _falls_back(self, need: Need) -> bool:
+        return self.needed[need.name].left_to_build and need.setting in self.on
+
+    def _answer(self, check: Check) -> bool | int | None:
+        result = self.checked[check.name]
+        return checks.answer(result) if check.name in self.on or result.left_to_build else False
+
+    def _shown(self, check: Check) -> str:
+        answer = self._answer(check)
+        return "in-build" if answer is None else show(answer)
 
     @property
     def python(self) -> Dependency | None:
@@ -39,9 +52,10 @@ class Report(NamedTuple):
             if option.when and option.when not in self.on:
                 remarks.append(f"not in force: it needs {option.when}")
             yield Decision(option.name, show(answer.value), answer.source, tuple(remarks))
-        for name, result in self.checked.items():
+        for check in self.request.project.checks:
+            result = self.checked[check.name]
             why = () if result.dependency else (checks.why(result),)
-            yield Decision(name, show(name in self.on), f"a check of {PROJECT_FILE}", why)
+            yield Decision(check.name, self._shown(check), f"a check of {PROJECT_FILE}", why)
         yield from map(self._decision, self.request.project.needs)
         if self.language.standard:
             yield Decision(
@@ -53,6 +67,8 @@ class Report(NamedTuple):
         remarks = list(result.misses)
         if need.when and need.when not in self.on:
             remarks.append(f"not in force: it needs {need.when}")
+        if result.left_to_build:
+            return Decision(need.name, need.fallback, "its fallback", (_UNPROVED, *remarks))
         if result.fix and not result.dependency:
             remarks.append(f"Fix: {result.fix}.")
         if not (found := result.dependency):
@@ -68,36 +84,40 @@ class Report(NamedTuple):
                 o.identifier: options.in_force(o, self.request, self.on)
                 for o in project.own_options
             },
-            "checks": {check.name: check.name in self.on for check in project.checks},
-            "dependencies": {
-                name: {
-                    "found": bool(one),
-                    "version": str(one.version) if one and one.version else None,
-                    "via": one.via if one else None,
-                }
-                for name, one in found.items()
-            },
+            "checks": {check.name: self._answer(check) for check in project.checks},
+            "dependencies": {need.name: self._need_json(need) for need in project.needs},
             "locations": {name: _location(one or Dependency("")) for name, one in found.items()},
             **({"cxx": self.language.standard} if self.language.standard else {}),
         }
+
+    def _need_json(self, need: Need) -> dict[str, Any]:
+        if found := self._in_force(need):
+            version = str(found.version) if found.version else None
+            return {"found": True, "version": version, "via": found.via}
+        falls_back = self._falls_back(need)
+        return {"found": falls_back, "version": None, "via": "fallback" if falls_back else None}
 
     def summary(self) -> Iterator[Row]:
         if self.language.standard:
             yield Row(
                 "Standard", [f"C++{self.language.standard}, for {self.language.standard_for}"]
             )
-        data = self.to_json()
-        for kind in ("options", "checks"):
-            shown = (f"{n}={show(v)}" for n, v in data[kind].items() if v not in (None, ""))
-            yield Row(kind.title(), [" ".join(shown)])
-        found, absent = [], []
-        for need in self.request.project.needs:
+        project = self.request.project
+        values = self.to_json()["options"]
+        shown = [f"{name}={show(v)}" for name, v in values.items() if v not in (None, "")]
+        yield Row("Options", [" ".join(shown)])
+        yield Row("Checks", [" ".join(f"{c.name}={self._shown(c)}" for c in project.checks)])
+        found, from_source, absent = [], [], []
+        for need in project.needs:
             if one := self._in_force(need):
                 title = f"{need.name} {one.version or ''}".strip()
                 found.append(f"{title}, by {one.via} ({one.location})")
+            elif self._falls_back(need):
+                from_source.append(f"{need.name} ({need.fallback}): {_UNPROVED}")
             else:
                 absent.append(need.name)
         yield Row("Found", found)
+        yield Row("Fallback", from_source)
         yield Row("Absent", [" ".join(absent)])
 
 

@@ -21,13 +21,15 @@ _FLAGS = Option("flag", "words", "")
 
 def read_check(key: Node, body: Node) -> Check:
     name, fields = name_of(key, "a check").replace("-", "_"), body.fields(keys.CHECK)
-    if not fields.keys() & {*_FORMS, "flag", "compiles"}:
+    if not fields.keys() & {*_FORMS, "flag", "compiles", "sizeof"}:
         raise key.error(
-            f"{name} checks nothing.", "give header, symbol, library, flag, pkg-config or compiles."
+            f"{name} checks nothing.",
+            "give header, symbol, library, flag, pkg-config, compiles or sizeof.",
         )
     check = read_usage(name, fields)
     has_runtime = check.flags and check.symbol and name not in names.LIBRARIES  # As OpenMP has.
     return check._replace(
+        sizeof=one_line(fields.get("sizeof")) or None,
         required=boolean(fields.get("required"), False),
         when=one_line(fields.get("when")) or None,
         help=one_line(fields.get("help")),

@@ -15,8 +15,14 @@ _WHEN = Key("text", "A setting that must match, such as `avx2`, `allocator=je` o
 
 TOP = (
     *("version", "requires", "uses", "defaults", "variables", "options", "checks"),
-    *("dependencies", "profiles", "templates"),
+    *("dependencies", "profiles", "templates", "header"),
 )
+HEADER = {
+    "path": Key("text", "As an `#include` names it. Default: `bzconf/config.h`."),
+    "prefix": Key(
+        "text", "Starts every macro. Default: `BZCONF_`, and none for checks and dependencies."
+    ),
+}
 OPTION = {
     "type": Key(
         "text", "bool, choice, string, int or path. Default: choice with `choices`, else bool."
@@ -50,6 +56,7 @@ CHECK = {
     "flag": Key("texts", "Compiler flags that must be accepted with no warning."),
     "pkg-config": Key("text", "A package, perhaps with a version, such as `zlib >= 1.2`."),
     "compiles": Key("text", "Source code that must compile."),
+    "sizeof": Key("text", "A type. The check's macro is its size in bytes."),
     "language": Key("text", "c or c++. Default: c++."),
     "required": Key("bool", "Whether configure fails without it. Default: false."),
     "when": _WHEN,
@@ -73,6 +80,9 @@ DEPENDENCY = {
     "symbol": Key("text", "A function or variable that must link."),
     "language": Key("text", "c or c++, for the proof. Default: c++."),
     "static": Key("bool", "Link its archive and what that needs, and never its shared library."),
+    "fallback": Key(
+        "text", "A label to build where the machine lacks it, or where bzconf has not run."
+    ),
     "program": Key("text", "The name of a program, where it is one and no library."),
     "embed": Key("bool", "For `python`: link libpython, as a program that embeds it must."),
 }

@@ -16,6 +16,7 @@ from bzconf.base.yamlfile import Node
 from bzconf.state.cache import digest
 from bzconf.workspace.project import keys, names, needs, presets
 from bzconf.workspace.project.checks import read_check
+from bzconf.workspace.project.header import read_header
 from bzconf.workspace.project.model import (
     FORMAT,
     STANDARDS,
@@ -70,6 +71,7 @@ def load(workspace: Path, builtin: BuiltIns, unwritten: Mapping[str, bytes] = {}
         needs=tuple(need for _, need in wanted),
         settings=names.nested_settings(items, builtin.settings),
         templates=_templates(sections["templates"]),
+        header=read_header(sections["header"]),
         unused=_unused(found.get("uses"), builtin.optional),
         digest=_digest(found),
         has_file=True,

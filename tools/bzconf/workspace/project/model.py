@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
+from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement
 from bzconf.workspace.settings import Setting
 
@@ -43,6 +44,7 @@ class Check(NamedTuple):
     flags: tuple[str, ...] = ()
     package: str | None = None
     snippet: str | None = None
+    sizeof: str | None = None
     language: str = "c++"
     required: bool = False
     when: str | None = None
@@ -64,6 +66,7 @@ class Need(NamedTuple):
     program: str = ""
     embed: bool = False
     static: bool = False
+    fallback: str = ""  # A label.
     required: bool = True
     when: str | None = None
     help: str = ""
@@ -77,11 +80,25 @@ class Need(NamedTuple):
         return f"have_{self.identifier}"
 
     @property
+    def fallback_target(self) -> str:
+        """An alias in the generated package, where the label means what the project meant."""
+        return f"//{PACKAGE}/deps:_fallback_{self.identifier}"
+
+    @property
     def known_as(self) -> str | None:
         """The name that bzconf may know it by, unless the entry says how to find it."""
         usage = self.usage
         ways = (usage.package, usage.libraries, self.cmake, self.cflags_from, self.libs_from)
         return None if any(ways) or self.program else self.identifier
+
+
+class Header(NamedTuple):
+    path: str = "bzconf/config.h"
+    prefix: str = ""
+
+    def macro(self, setting: str, *, is_answer: bool = False) -> str:
+        """With no prefix, the answer to a check or for a dependency has its bare name."""
+        return (self.prefix or ("" if is_answer else "BZCONF_")) + setting.upper()
 
 
 class Template(NamedTuple):
@@ -101,6 +118,7 @@ class Project(NamedTuple):
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
     templates: tuple[Template, ...] = ()
+    header: Header = Header()
     unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
     digest: str = ""  # Of what the file means, and of bzconf's version.
     has_file: bool = False

@@ -17,7 +17,9 @@ _FORMS = {
     "target": (r"\w[\w.+:-]*", '"fmt::fmt"'),
     "components": (r"\w[\w.+-]*", "[system, thread]"),
 }
-_OF_ANY = ("version", "required", "when", "help")
+_OF_ANY = ("version", "required", "when", "help", "fallback")
+_REPOSITORY = r"@@?[\w.+~-]+"
+_LABEL = rf"{_REPOSITORY}|({_REPOSITORY})?//(?=.)([\w.+-]+(/[\w.+-]+)*)?(:[\w./+=@~-]+)?"
 _SHELL_SIGNS = ("|", "||", "&&", ";", ">", "<", "2>&1")
 
 
@@ -72,6 +74,7 @@ def _read(key: Node, body: Node) -> Need:
         program=one_line(fields.get("program")),
         embed=boolean(fields.get("embed"), False),
         static=boolean(fields.get("static"), False),
+        fallback=_label(fields.get("fallback")),
         required=boolean(fields.get("required"), True),
         when=one_line(fields.get("when")) or None,
         help=one_line(fields.get("help")),
@@ -86,6 +89,16 @@ def _check_keys(name: str, fields: dict[str, Node]) -> None:
             )
         if field == "embed" and name.lower() != "python":
             raise node.error("only `python` has `embed`.", "remove it.")
+
+
+def _label(node: Node | None) -> str:
+    label = one_line(node)
+    if node and not re.fullmatch(_LABEL, label, re.ASCII):
+        raise node.error(
+            f"{label[:60]!r} is not a whole label.",
+            'write it in quotes, like "@zlib" or "//third_party/zlib".',
+        )
+    return label
 
 
 def _requirement(node: Node | None) -> Requirement:

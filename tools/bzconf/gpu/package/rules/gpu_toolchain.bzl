@@ -32,6 +32,7 @@ def gpu_language(name):
         name = name,
         requirement = select({
             Label("//third_party/bzconf/flags:_%s_is_on" % name): [],
+            Label("//third_party/bzconf/flags:_never_but_warns"): [],
             "//conditions:default": [Label("@platforms//:incompatible")],
         }),
         runtime = Label("//third_party/bzconf/cc:_%s_runtime" % name),

@@ -7,44 +7,13 @@ function is undefined.
 """
 
 load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
-load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain")
+load(":toolchain.bzl", "TOOLCHAIN_ATTRS", "TOOLCHAIN_TYPES", "toolchain_command")
 
 ScriptInfo = provider("This build's script, or why it has none.", fields = ["file", "problem"])
 
 _RelocatableInfo = provider("Device code that still needs a device link.", fields = ["objects"])
 
-TOOLCHAIN_ATTRS = {"_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain")}
-TOOLCHAIN_TYPES = ["@bazel_tools//tools/cpp:toolchain_type"]
-
 _HEADERS = ["cuh", "h", "hh", "hpp", "hxx", "inc", "inl"]
-
-# These need files that only Bazel's own C++ actions have.
-_UNSUPPORTED = ["fdo_instrument", "fdo_optimize", "header_modules", "layering_check", "module_maps", "thin_lto", "use_module_maps"]
-
-def cxx_command(ctx):
-    """Finds how the resolved toolchain compiles C++.
-
-    Args:
-      ctx: Of a rule that has TOOLCHAIN_ATTRS, TOOLCHAIN_TYPES and the `cpp` fragment.
-
-    Returns:
-      A struct of the compiler, the toolchain's own flags, its variables and its files.
-    """
-    toolchain = find_cc_toolchain(ctx)
-    features = cc_common.configure_features(
-        ctx = ctx,
-        cc_toolchain = toolchain,
-        requested_features = ctx.features,
-        unsupported_features = ctx.disabled_features + _UNSUPPORTED,
-    )
-    action = {"action_name": "c++-compile", "feature_configuration": features}
-    variables = cc_common.create_compile_variables(cc_toolchain = toolchain, feature_configuration = features)
-    return struct(
-        compiler = cc_common.get_tool_for_action(**action),
-        env = cc_common.get_environment_variables(variables = variables, **action),
-        files = toolchain.all_files,
-        flags = cc_common.get_memory_inefficient_command_line(variables = variables, **action),
-    )
 
 def _resources(_os, _inputs):
     return {"cpu": 1, "memory": 2048}
@@ -100,7 +69,7 @@ def _local_includes(ctx):
 
 def _script_objects_impl(ctx):
     script = _script(ctx.attr.script)
-    command = cxx_command(ctx)
+    command = toolchain_command(ctx)
     context = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps]).compilation_context
 
     # A folder named `@FILE` carries a library's flags, which are for the host compiler.
@@ -169,7 +138,7 @@ def _device_link_impl(ctx):
     objects = _relocatable_below(ctx.attr.deps)
     if not objects:
         return [DefaultInfo(files = depset([_nothing(ctx)]))]
-    command = cxx_command(ctx)
+    command = toolchain_command(ctx)
     flags_file = _flags_file(ctx, command, [])
     output = ctx.actions.declare_file("_objs/%s/device_link.o" % ctx.label.name)
     arguments = ctx.actions.args().add(command.compiler).add(flags_file)
