@@ -9,7 +9,10 @@ from pathlib import Path
 
 from devenv.cache import ROOT, once, run
 
+REQUIREMENTS = Path(__file__).parents[1] / "requirements.txt"
+NEWEST_PYTHON = "3.15"
 CONDA = {
+    "actionlint": ["actionlint=1.7", "shellcheck"],
     "binutils-2.34": ["binutils_impl_linux-64=2.34"],
     "buildifier": ["buildifier=8"],
     "nodejs": ["nodejs=22"],
@@ -26,6 +29,8 @@ CONDA = {
     "cuda-libraries": ["cuda-version=12.9", "cudnn=9", "nccl"],
     "python-free-threaded": ["python-freethreading=3.13", "nanobind=2"],
     "survey-sample": ["glog", "tbb-devel", "zlib"],
+    "twine": ["twine"],
+    "uv": ["uv"],
 }
 CUDA_WHEELS = [
     f"nvidia-{name}==13.0.*"
@@ -63,6 +68,8 @@ DEBIAN = [
     "pkg-config",
     "python3-dev",
     "qemu-user",
+    "wine",
+    "wine64",
     "zlib1g-dev",
 ]
 
@@ -186,6 +193,35 @@ def numpy_wheel() -> Path:
         run(*pip, "--dest", folder, "numpy==2.2.6")
 
     return next(once("numpy", "2.2.6", download).glob("*.whl"))
+
+
+def uv_pip(verb: str, platform: str, python: str) -> list[str]:
+    """The start of a command that takes wheels alone, for another platform and Python."""
+    target = [f"--python-platform={platform}", f"--python-version={python}", "--only-binary=:all:"]
+    return [str(conda("uv") / "bin/uv"), "pip", verb, f"--python={sys.executable}", *target]
+
+
+def requirements_for(platform: str) -> Path:
+    """bzconf's own libraries, as site-packages would hold them for Python 3.12 on `platform`."""
+
+    def install(folder: Path) -> None:
+        run(*uv_pip("install", platform, "3.12"), "--target", folder, "-r", REQUIREMENTS)
+
+    return once(f"requirements-{platform}", REQUIREMENTS.read_text(), install)
+
+
+def arm_python() -> Path:
+    return conda("aarch64-python", ["python=3.12"], platform="linux-aarch64")
+
+
+def windows_zig() -> Path:
+    """Zig's own wheel for Windows. No registry here has another Windows build of clang and lld."""
+    pip = (sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:")
+
+    def download(folder: Path) -> None:
+        run(*pip, "--platform=win_amd64", "--dest", folder, "ziglang==0.14.1")
+
+    return next(once("windows-zig", "0.14.1", download).glob("*.whl"))
 
 
 def bazelisk() -> Path:

@@ -1,9 +1,11 @@
 """Which functions of an ELF file use which CPU extensions."""
 
 import importlib
+from types import ModuleType
 from typing import NamedTuple
 
 from bzconf.audit.elf import DISPATCHER_SECTION, VARIANT_SECTION, Elf, Function
+from bzconf.base.errors import Impossible
 
 # Beside features, a disassembler reports these two.
 ASKS_CPU = "asks the CPU"
@@ -36,8 +38,19 @@ def can_scan(family: str) -> bool:
     return family in _DISASSEMBLERS
 
 
+def _disassembler(family: str) -> ModuleType:
+    try:
+        return importlib.import_module(_DISASSEMBLERS[family])
+    except ModuleNotFoundError as error:
+        package = str(error.name).replace("_", "-")
+        raise Impossible(
+            f"reading {family} code needs {package}, which has no wheel for this machine.",
+            f"audit on an x86-64 machine, or build it from source: pipx inject bzconf {package}",
+        ) from None
+
+
 def scan(elf: Elf, member: str) -> Scan:
-    disassembler = importlib.import_module(_DISASSEMBLERS[elf.family])
+    disassembler = _disassembler(elf.family)
     asks_cpu, found = elf.asks_cpu, []
     functions: dict[int, Function] = {}
     for function in elf.functions():

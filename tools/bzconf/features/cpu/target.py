@@ -36,6 +36,7 @@ class CpuTarget(NamedTuple):
     kind: str = "level"
     extras: frozenset[str] = frozenset()  # The features that its level or CPU does not imply.
     required: frozenset[str] = frozenset()  # Those that were asked for, and may not be left out.
+    floor: str = ""  # The oldest CPU, where the compiler's flags ask for more than the level does.
 
     @property
     def level(self) -> Level:
@@ -54,6 +55,8 @@ class CpuTarget(NamedTuple):
             text = f"every feature of this {self.family} CPU, whose level is {level.name}"
         elif self.kind == "named":
             text = f"a {self.model} or a later CPU with all its features"
+        elif self.floor:
+            text = self.floor
         elif level.name == "baseline":
             article = "a" if self.family == "riscv64" else "an"
             text = f"{article if self.extras else 'any'} {self.family} CPU"
