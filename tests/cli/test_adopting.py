@@ -10,7 +10,7 @@ from devenv.workspace import BZCONF
 
 pytestmark = pytest.mark.quick
 
-HOOK_FILES = {"tools/bazel", "tools/.gitattributes"}
+HOOK_FILES = {"tools/bazel", "tools/bazel.bat", "tools/.gitattributes"}
 RC = "third_party/bzconf/bazelrc"
 
 

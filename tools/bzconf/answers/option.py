@@ -2,11 +2,11 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bzconf.base import system
 from bzconf.base.errors import Malformed, suggest
 
 Value = bool | int | str | tuple[str, ...] | None  # None is `auto`.
@@ -122,7 +122,7 @@ class Option(NamedTuple):
     def _parse_list(self, raw: Raw, base: Path) -> Value:
         if isinstance(raw, str):
             try:
-                raw = raw.split(os.pathsep) if self.kind == "paths" else shlex.split(raw)
+                raw = raw.split(os.pathsep) if self.kind == "paths" else system.split(raw)
             except ValueError:
                 raise Malformed(f"{raw[:60]!r} has an unclosed quote.", "close it.") from None
         if list(raw) == ["auto"]:
@@ -187,5 +187,5 @@ def show(value: Value) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (
-        "auto" if value is None else shlex.join(value) if isinstance(value, tuple) else str(value)
+        "auto" if value is None else system.join(value) if isinstance(value, tuple) else str(value)
     )

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol
 
+from bzconf.base import system
+
 
 class Terminal(Protocol):
     is_person: bool
@@ -26,11 +28,8 @@ class PlainTerminal:
 
 
 def open_terminal() -> Terminal:
-    is_dumb = os.environ.get("TERM", "" if sys.platform == "win32" else "dumb") in (
-        "dumb",
-        "unknown",
-    )
-    if is_dumb or not sys.stderr.isatty():
+    kind = os.environ.get("TERM", "" if system.NAME == "windows" else "dumb")
+    if kind in ("dumb", "unknown") or not system.is_terminal(sys.stderr):
         return PlainTerminal()
     from bzconf.answers.editing_terminal import EditingTerminal
 

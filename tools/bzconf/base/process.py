@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     import subprocess
     from concurrent.futures import ThreadPoolExecutor
 
-PROBE_SECONDS = 4.5
+# On Windows, a virus scanner delays the first start of a program.
+PROBE_SECONDS = 30 if sys.platform == "win32" else 4.5
 _KEPT_BYTES = 256 * 1024  # Of each end of each stream.
 _LOGGED_CHARACTERS = 4000
 
@@ -103,6 +104,10 @@ def run(
 
     if _stopping.is_set():
         raise KeyboardInterrupt
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.SetErrorMode(msvcrt.SEM_FAILCRITICALERRORS)  # Or a missing DLL opens a dialog.
     try:
         child = subprocess.Popen(
             argv,

@@ -17,7 +17,7 @@ from bzconf.base.process import Completed
 from bzconf.bazel import events
 from bzconf.bazel.events import Events
 from bzconf.state import transaction
-from bzconf.state.files import Files
+from bzconf.state.files import Files, link
 from bzconf.workspace.bazel_version import Bazel
 from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.settings import FLAGS
@@ -103,7 +103,7 @@ class ScratchBazel:
                 if not os.path.lexists(path):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     if file.link:
-                        path.symlink_to(file.link)
+                        link(path, file.link)
                     else:
                         path.touch(file.mode or 0o666)
                         path.write_bytes(file.content)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import bzconf
 from bzconf.base.errors import BzconfError, Impossible, redact
+from bzconf.base.system import is_terminal
 
 if TYPE_CHECKING:
     from bzconf.state.stamp import Report
@@ -35,7 +36,7 @@ def is_on(env: Mapping[str, str], name: str) -> bool:
 def can_ask(env: Mapping[str, str]) -> bool:
     """Whether a person is there to answer."""
     unattended = is_on(env, "CI") or is_on(env, "BZCONF_NO_INPUT")
-    return bool(sys.stdin and sys.stdin.isatty()) and not unattended
+    return is_terminal(sys.stdin) and not unattended
 
 
 def say(*lines: str) -> None:
@@ -109,13 +110,13 @@ def wrapped(text: str, indent: str = "", hanging: str = "  ", width: int = 79) -
 
 def for_reading(line: str) -> str:
     """A result's line, wrapped if it goes to a terminal."""
-    return wrapped(line) if sys.stdout.isatty() else line
+    return wrapped(line) if is_terminal(sys.stdout) else line
 
 
 def _announce(kind: str, lines: list[str]) -> None:
     """On a terminal, wrapped and in colour. In a log, each sentence keeps to its line."""
     lines = [f"{kind}: {lines[0]}", *(f"  {line}" for line in lines[1:] if line)]
-    if sys.stderr.isatty():
+    if is_terminal(sys.stderr):
         width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
         lines = [wrapped(redact(line), width=max(width, 40)) for line in lines]
         if not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":

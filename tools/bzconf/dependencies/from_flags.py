@@ -2,9 +2,9 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Sequence
 
+from bzconf.base import system
 from bzconf.dependencies import conditional_flags, cxx_runtime, headers, linking
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.search import Search
@@ -33,7 +33,7 @@ _NOT_PASSED_ON = re.compile(
 def split(text: str) -> list[str]:
     """The words of a tool's answer. Many tools do not quote a folder that has a space."""
     try:
-        words = shlex.split(text)
+        words = system.split(text)
     except ValueError:
         words = text.split()
     joined: list[str] = []

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from bzconf.base import system
 from bzconf.dependencies import hpc, python
 from bzconf.dependencies.search import Finder
 from bzconf.toolchain.sources import refuse_if
@@ -75,17 +76,26 @@ _PACKAGES = {
     "tensorflow": "#include <tensorflow/core/framework/op.h>\n"
     'int main() { tensorflow::OpDefBuilder builder(std::string("Proof")); return 0; }\n',
 }
-_BLAS_FIX = "install OpenBLAS (libopenblas-dev), MKL or the reference library"
+
+
+def _package(name: str) -> str:
+    """Debian's name, as a hint that would mislead on other systems."""
+    return system.advice(f" ({name})", macos="", windows="")
+
+
+_BLAS_FIX = f"install OpenBLAS{_package('libopenblas-dev')}, MKL or the reference library"
 
 KNOWN = {
-    "openmp": Known(hpc.find_openmp, _OPENMP, "install clang's runtime (libomp-dev), or use gcc"),
+    "openmp": Known(
+        hpc.find_openmp, _OPENMP, f"install clang's runtime{_package('libomp-dev')}, or use gcc"
+    ),
     "mpi": Known(hpc.find_mpi, _MPI, "install Open MPI or MPICH, or load its module"),
     "blas": Known(partial(hpc.find_blas, name="blas"), _BLAS, _BLAS_FIX),
     "lapack": Known(partial(hpc.find_blas, name="lapack"), _LAPACK, _BLAS_FIX),
     "python": Known(
         python.find_python,
         "#include <Python.h>\n",
-        "choose a Python with --python, and install its headers (python3-dev)",
+        f"choose a Python with --python, and install its headers{_package('python3-dev')}",
     ),
     **{
         name: Known(

@@ -154,7 +154,9 @@ def _sorted_out(libs: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
 
 
 def run_path_flags(folders: Sequence[str], system: str = "linux") -> list[str]:
-    flags = []
+    flags: list[str] = []
+    if system == "windows":  # A program finds its DLLs on PATH.
+        return flags
     for folder in dict.fromkeys(map(os.path.normpath, folders)):
         if not is_systems(folder):
             flags += ["-Xlinker", "-rpath", "-Xlinker", folder]  # `-Wl,` would split at a comma.
@@ -167,6 +169,9 @@ def run_path_flags(folders: Sequence[str], system: str = "linux") -> list[str]:
 def find(search: Search, name: str, folders: Sequence[str], *, static: bool = False) -> str | None:
     """The file that `-lNAME` stands for. A wheel has no link beside its `libNAME.so.1`."""
     names = [f"lib{name}.so", f"lib{name}.dylib", f"lib{name}.a", f"lib{name}.so.*"]
+    if search.compiler.is_for_windows:
+        names = [] if search.compiler.cl else [f"lib{name}.dll.a", f"lib{name}.a"]
+        names.append(f"{name}.lib")
     if static or name.startswith(":"):
         names = [name[1:] if name.startswith(":") else f"lib{name}.a"]
     for folder in folders:

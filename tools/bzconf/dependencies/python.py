@@ -25,17 +25,34 @@ _SECONDS = 300  # A framework's first import from a network disk can take minute
 def choose(host: Host, stated: str) -> str | NotFound:
     """The stated Python, or else the active environment's, or else PATH's."""
     if os.path.isabs(stated) and os.path.isdir(stated):
-        stated = os.path.join(stated, "bin/python3")
+        found = _first_in(host, _program_folders(host, Path(stated)))
+        return found or NotFound(f"there is no Python in {stated}")
     if stated:
-        host.cache.watch([stated])
-        path = stated if os.path.dirname(stated) else host.which(stated)
+        file = host.program_names(stated)[0]
+        host.cache.watch([file])
+        path = file if os.path.dirname(stated) else host.which(stated)
         return path if path and os.path.isfile(path) else NotFound(f"there is no program {stated}")
     prefixes = [*host.folders("VIRTUAL_ENV"), *host.conda_prefixes()[:1]]
-    for folder in [*(prefix / "bin" for prefix in prefixes), *host.folders()]:
-        for name in ("python3", "python") if folder.parent.name != _OUR_ENVIRONMENT else ():
+    folders = [folder for prefix in prefixes for folder in _program_folders(host, prefix)]
+    folders = [f for f in (*folders, *host.folders()) if f.parent.name != _OUR_ENVIRONMENT]
+    return _first_in(host, folders) or NotFound(f"there is no {_names(host)[0]} on PATH")
+
+
+def _program_folders(host: Host, prefix: Path) -> list[Path]:
+    return [prefix / "Scripts", prefix] if host.os == "windows" else [prefix / "bin"]
+
+
+def _names(host: Host) -> tuple[str, ...]:
+    """On Windows, `python3` is usually a stub that opens the Microsoft Store."""
+    return ("python.exe",) if host.os == "windows" else ("python3", "python")
+
+
+def _first_in(host: Host, folders: list[Path]) -> str | None:
+    for folder in folders:
+        for name in _names(host):
             for found in host.glob(name, folder):
                 return str(found)
-    return NotFound("there is no python3 on PATH")
+    return None
 
 
 def ask(host: Host, stated: str, package: str = "") -> dict[str, Any] | NotFound:
@@ -71,7 +88,7 @@ def _run(host: Host, argv: list[str], watched: list[str]) -> dict[str, Any] | No
 
 
 def find_python(search: Search, *, embed: bool = False) -> Found:
-    """An extension must not link libpython, and a program that embeds Python must."""
+    """A program that embeds Python links libpython. An extension does so only on Windows."""
     said = _for_target(search)
     if isinstance(said, NotFound):
         yield said
@@ -80,8 +97,8 @@ def find_python(search: Search, *, embed: bool = False) -> Found:
     if not (folders := _header_folders(search, said)):
         yield NotFound(f"{program} has no Python.h in {said['include_dirs'][0]}")
         return
-    libs = []
-    if embed:
+    libs = _import_library(search, said)
+    if embed and not libs:
         library = linking.find(search, said["library"], list(filter(None, said["library_dirs"])))
         libs = [library or f"-l{said['library']}"]
         if libs[0].endswith(
@@ -110,7 +127,13 @@ def find_package(search: Search, name: str) -> Found:
     if name == "nanobind":  # It comes as source code.
         base = base._replace(source="#include <nb_combined.cpp>\n")
     cflags = [*said["cflags"], *(f"-I{folder}" for folder in _header_folders(search, python))]
-    yield from_flags.build(search, base, cflags, said["libs"])
+    yield from_flags.build(search, base, cflags, said["libs"] + _import_library(search, python))
+
+
+def _import_library(search: Search, said: dict[str, Any]) -> list[str]:
+    if not search.compiler.is_for_windows:
+        return []
+    return [f"-L{said['library_dirs'][0]}", f"-l{said['library']}"]
 
 
 def _for_target(search: Search) -> dict[str, Any] | NotFound:

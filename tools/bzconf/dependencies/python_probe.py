@@ -18,6 +18,10 @@ from typing import Any
 
 def interpreter() -> dict[str, Any]:
     variable = sysconfig.get_config_var
+    library, library_dirs = variable("LDVERSION"), [variable("LIBDIR"), variable("LIBPL")]
+    if sys.platform == "win32":
+        library = variable("py_version_nodot") + ("t" if variable("Py_GIL_DISABLED") else "")
+        library_dirs = [os.path.join(sys.base_prefix, "libs")]
     return {
         "version": platform.python_version(),
         "executable": sys.executable,
@@ -25,8 +29,8 @@ def interpreter() -> dict[str, Any]:
         "machine": platform.machine(),
         "path": sys.path,
         "include_dirs": [sysconfig.get_path("include"), variable("INCLUDEPY")],
-        "library": "python" + (variable("LDVERSION") or ""),
-        "library_dirs": [variable("LIBDIR"), variable("LIBPL")],
+        "library": "python" + (library or ""),
+        "library_dirs": library_dirs,
         "system_libs": f"{variable('LIBS') or ''} {variable('SYSLIBS') or ''}",
         "pkg_config_dir": variable("LIBPC"),
     }

@@ -44,7 +44,10 @@ class Search:
         found = self.folders("CMAKE_PREFIX_PATH")
         if not self.compiler.cross:  # What is active here is for this machine.
             named = [Path(value) for name in variables if (value := self.host.variable(name))]
-            found = [*named, *found, *self.host.folders("VIRTUAL_ENV"), *self.host.conda_prefixes()]
+            conda = self.host.conda_prefixes()
+            if self.host.os == "windows":
+                conda = [prefix / "Library" for prefix in conda]
+            found = [*named, *found, *self.host.folders("VIRTUAL_ENV"), *conda]
         return list(dict.fromkeys([*found, *self.toolkits]))
 
     def include_dirs(self, prefix: Path) -> list[Path]:
@@ -76,6 +79,7 @@ class Search:
             folders = [*(prefix / "bin" for prefix in named), *self.host.folders()]
             folders += [prefix / "bin" for prefix in self.prefixes()]
             paths = [folder / name for folder in folders]
+        paths = [Path(file) for path in paths for file in self.host.program_names(str(path))]
         self.host.cache.watch(paths)
         distinct: dict[str, str] = {}
         for path in paths:

@@ -30,8 +30,10 @@ def files(
         added |= {name: File.of(_text(source)) for name, source in names.items()}
     if with_hook and not (folder / HOOK).parent.is_file() and not os.path.lexists(folder / HOOK):
         added[HOOK] = File.of(_text("hook"), 0o755)
-        # A script that git has checked out with CRLF cannot start.
-        added["tools/.gitattributes"] = File.of("/bazel text eol=lf\n")
+        # A shell script that git has checked out with CRLF cannot start.
+        added["tools/.gitattributes"] = File.of("/bazel text eol=lf\n/bazel.bat text eol=crlf\n")
+    if HOOK in added or (with_hook and _is_our_hook(folder / HOOK)):
+        added[f"{HOOK}.bat"] = File.of(_text("hook.bat").replace("\n", "\r\n"))
     if is_new and bazel and bazel.major < 7:
         added["WORKSPACE"] = File()
     added = {name: file for name, file in added.items() if not os.path.lexists(folder / name)}
@@ -46,6 +48,10 @@ def _text(name: str) -> str:
     return static(f"emit/starter_files/{name}")
 
 
+def _is_our_hook(path: Path) -> bool:
+    return path.is_file() and b"bzconf" in path.read_bytes()
+
+
 def advice_on_hook(folder: Path) -> list[str]:
     """What to do where something else has the hook's place."""
     path = folder / HOOK
@@ -53,7 +59,7 @@ def advice_on_hook(folder: Path) -> list[str]:
         return [f"{HOOK} cannot be a script here, so run bzconf yourself after each pull."]
     if not os.path.lexists(path):
         return []
-    if b"bzconf" not in (current(path) or b""):
+    if not _is_our_hook(path):
         return [
             f"{HOOK} exists, and was left as it is. To have plain `bazel` configure this checkout, "
             f"add this line to it, ahead of the line that starts Bazel: {_HOOK_LINE}"

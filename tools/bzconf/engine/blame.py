@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from bzconf.base.errors import Impossible
 from bzconf.engine.selection import Selection
+from bzconf.toolchain import standards
 from bzconf.toolchain.program import Program, Verdict
 from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.rc.flag_table import COMPILER_FLAGS
@@ -58,6 +59,10 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
     fix = "correct the flag, or remove it."
     if option and option.is_list:
         fix = f"correct the flag, or drop it (a saved one with --unset {option.name})."
+    if compiler.cl and (year := standards.named_by(flag.value)) and "std=" in flag.value:
+        fix = f"write {standards.flag(year, compiler)}, which is this compiler's spelling."
+    if compiler.cl and not option:
+        fix += " A flag for other systems belongs on a `build:linux` or `build:macos` line."
     if verdict.has_outside_include:
         fix = "reach those headers through a cc_library, or through a pkg-config check."
     elif request.provers.names_workspace_file(flag):

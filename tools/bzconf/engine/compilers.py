@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bzconf.answers.answers import Answer
+from bzconf.base import system
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.triple import Triple
@@ -13,6 +14,9 @@ from bzconf.engine.selection import Choice, Needs, Selection
 from bzconf.engine.workspace_answers import contradiction
 from bzconf.toolchain import search
 from bzconf.toolchain.compiler import FAMILIES, Compiler, Unusable
+
+_VISUAL_STUDIO = 'Visual Studio or its Build Tools, with "Desktop development with C++"'
+_CROSS_ON_LINUX = "configure on Linux: bzconf sets up cross builds nowhere else."
 
 
 def rank(compilers: Iterable[Compiler], first_family: str | None = None) -> list[Compiler]:
@@ -27,9 +31,9 @@ def rank(compilers: Iterable[Compiler], first_family: str | None = None) -> list
 
 def objection(compiler: Compiler, cpu_family: str, request: Request) -> str | None:
     """Why `compiler` cannot serve, as far as is known without a proof."""
-    system = compiler.triple.os if compiler.registered else request.facts.machine.os
-    if (compiler.triple.family, compiler.triple.os) != (cpu_family, system):
-        return f"it builds for {compiler.triple}, not for {cpu_family} {system}"
+    wanted_os = compiler.triple.os if compiler.registered else request.facts.machine.os
+    if (compiler.triple.family, compiler.triple.os) != (cpu_family, wanted_os):
+        return f"it builds for {compiler.triple}, not for {cpu_family} {wanted_os}"
     requirement = request.project.requirement(compiler.family)
     if not requirement.allows(compiler.version):
         return f"{PROJECT_FILE} requires {compiler.family} {requirement}"
@@ -215,7 +219,11 @@ def _no_compiler(
         package = f"g++-{Triple.of(cpu_family).multiarch.replace('_', '-')}"
         return Impossible(
             f"{which} cross compiler for {cpu_family}.",
-            f"install one, such as the package {package}.",
+            system.advice(
+                f"install one, such as the package {package}.",
+                macos=_CROSS_ON_LINUX,
+                windows=_CROSS_ON_LINUX,
+            ),
             option="cc",
         )
     if near:
@@ -227,7 +235,13 @@ def _no_compiler(
         )
     found = request.compilers.everything(needs.folders)
     broken = [item for item in found if isinstance(item, Unusable) and (family or "") in item.path]
-    install = f"install {'clang' if family == 'clang' else 'g++'}, or give its path with --cc."
+    on_windows = {"gcc": "MinGW-w64", "clang": "LLVM"}.get(family or "", _VISUAL_STUDIO)
+    wanted = system.advice(
+        "clang" if family == "clang" else "g++",
+        macos="gcc" if family == "gcc" else "Xcode's command line tools (xcode-select --install)",
+        windows=on_windows,
+    )
+    install = f"install {wanted}, or give its path with --cc."
     return Impossible(
         f"no working {family or 'C++ compiler'}{note} was found.",
         broken[0].fix if broken else install,

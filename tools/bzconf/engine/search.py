@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Origin
+from bzconf.base import system
 from bzconf.base.errors import BzconfError, Impossible, Missing
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine import compilers, configs, rc_check, toolchain_proof, workspace_answers
@@ -84,6 +85,8 @@ def _draft(
         tools = toolchain_proof.draft_toolchain(request, native)
     elif not compiler.registered and compiler.other_family in request.offer:
         others = compilers.installed(request, compiler.other_family, needs.folders)
+        if compiler.is_for_windows:  # One set of flags must serve both, as for MSVC and clang-cl.
+            others = [other for other in others if other.cl and compiler.cl]
         newest = needs.newest.get(compiler.other_family)
         others.sort(key=lambda other: bool(newest and other.version.major > newest))
     draft = Selection(request, toolchain_proof.draft_toolchain(request, compiler))
@@ -154,5 +157,5 @@ def _smallest_change(refusal: Impossible, request: Request, features: Features) 
         for part in relaxed.parts.values():
             value, title = part.found.get(option.name, (None, ""))
             if value and not relaxed.request.rc_answers.get(option.key) and title:
-                return f"pass {option.flag} {value} ({title}), which works"
+                return f"pass {system.join([option.flag, str(value)])} ({title}), which works"
     return None

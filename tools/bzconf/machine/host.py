@@ -8,9 +8,9 @@ from pathlib import Path
 
 from bzconf.base import process
 from bzconf.base.process import Completed
+from bzconf.base.system import NAME as THIS_SYSTEM
 from bzconf.state.cache import Cache
 
-_SYSTEMS = {"darwin": "macos", "win32": "windows"}
 # Variables that steer a search for tools or libraries. A `*` ends a prefix.
 SEARCH_VARIABLES = (
     *("CONDA_PREFIX*", "VIRTUAL_ENV", "PYTHONPATH", "PKG_CONFIG*", "CMAKE_PREFIX_PATH"),
@@ -18,7 +18,12 @@ SEARCH_VARIABLES = (
 )
 # Bazel hides all other variables from a compiler, so one such as CPATH must not count.
 _TOOL_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR")
-_WINDOWS_VARIABLES = ("SYSTEMROOT", "INCLUDE", "LIB", "TEMP", "TMP")
+# Windows gives these to every program, and many cannot start without them.
+_WINDOWS_VARIABLES = (
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERPROFILE"),
+    *("APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"),
+    "PROCESSOR_ARCHITECTURE",
+)
 
 
 class Host:
@@ -29,7 +34,7 @@ class Host:
         env: Mapping[str, str],
         cache: Cache | None = None,
         root: Path = Path("/"),
-        system: str = _SYSTEMS.get(sys.platform, sys.platform),
+        system: str = THIS_SYSTEM,
     ) -> None:
         self.env = env
         self.cache = cache or Cache()
@@ -43,6 +48,26 @@ class Host:
         """A variable on which the result depends, so that a change to it is noticed."""
         self.cache.watched_variables.add(name)
         return self.env.get(name)
+
+    @property
+    def home(self) -> str | None:
+        return self.variable("USERPROFILE" if self.os == "windows" else "HOME")
+
+    @property
+    def plain_env(self) -> dict[str, str]:
+        """The least with which a program starts, as it would during a build."""
+        return dict(self.tool_env) if self.os == "windows" else {"PATH": self.env.get("PATH", "")}
+
+    def program_names(self, name: str) -> list[str]:
+        """The names of the files that a command may stand for. Windows adds an ending."""
+        endings = (".exe", ".bat", ".cmd") if self.os == "windows" else ()
+        if not endings or name.lower().endswith(endings):
+            return [name]
+        return [name + ending for ending in endings]
+
+    def program_folders(self) -> list[Path]:
+        """Windows' two Program Files, which need not be on the workspace's drive."""
+        return [*self.folders("PROGRAMFILES"), *self.folders("PROGRAMFILES(X86)")]
 
     def folders(self, variable: str = "PATH") -> list[Path]:
         """The absolute folders that a search-path variable lists."""
@@ -77,7 +102,8 @@ class Host:
         prefixes += [f.parent for f in self.folders() if (f.parent / "pyvenv.cfg").exists()]
         sites = []
         for prefix in prefixes:
-            sites += self.glob("lib/python3*/site-packages", prefix)
+            pattern = "Lib" if self.os == "windows" else "lib/python3*"
+            sites += self.glob(f"{pattern}/site-packages", prefix)
         return list(dict.fromkeys([*sites, *self.folders("PYTHONPATH")]))
 
     def ask(

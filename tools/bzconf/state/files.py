@@ -1,5 +1,6 @@
 """Files that are to be written, and how they differ from what is there."""
 
+import errno
 import os
 import re
 import shutil
@@ -7,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base.errors import Impossible
+from bzconf.base import system
+from bzconf.base.errors import Impossible, NoVerdict
 from bzconf.base.paths import CREDENTIAL_HELPER, LAST_RUN, LOCAL, PACKAGE, PROVED_FLAGS, RC
 
 _NAMED_FOR_CONTENT = re.compile(r"/([0-9a-f]{12}|project-[0-9a-f]{12}\.bazelrc)$")
@@ -42,12 +44,32 @@ def current(path: Path) -> bytes | None:
         ) from None
 
 
+def link(path: Path, target: str) -> None:
+    """Make a symlink, or end the run. To go on would report an installed library as missing."""
+    try:
+        path.symlink_to(target)
+    except OSError as error:
+        if system.NAME != "windows" and error.errno not in (errno.EPERM, errno.EOPNOTSUPP):
+            raise
+    if not os.path.lexists(path):  # Wine reports success, and makes none.
+        elsewhere = "keep the workspace and the temporary folder on a file system that has them."
+        raise NoVerdict(
+            f"Bazel reaches {target} through a symlink, and none can be made in {path.parent}.",
+            system.advice(
+                elsewhere,
+                macos=elsewhere,
+                windows="turn on Developer Mode in Windows' settings, which allows symlinks.",
+            ),
+        )
+
+
 def changed(workspace: Path, files: Files) -> Files:
     def differs(path: Path, file: File) -> bool:
         if file.is_gone:
             return os.path.lexists(path)
         if file.link:
-            return not path.is_symlink() or os.readlink(path) != file.link
+            # Windows gives a link's target back in its long form.
+            return not path.is_symlink() or os.readlink(path).removeprefix("\\\\?\\") != file.link
         old = current(path)
         return (old.replace(b"\r\n", b"\n") if old and file.any_newlines else old) != file.content
 

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from bzconf.base.paths import JOURNAL, LOCAL, PROOF_PREFIX, STAGING
 from bzconf.base.signals import ENDING_SIGNALS
-from bzconf.state.files import File, Files, current
+from bzconf.state.files import File, Files, current, link
 
 if TYPE_CHECKING:
     from fasteners import InterProcessLock
@@ -114,7 +114,7 @@ def _stage(path: Path, file: File) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     staged.unlink(missing_ok=True)
     if file.link:
-        staged.symlink_to(file.link)
+        link(staged, file.link)
         return
     staged.touch(file.mode or 0o666)
     staged.write_bytes(file.content)

@@ -1,5 +1,6 @@
 """A compiler that was found on this machine, or that Bazel resolved."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ FAMILIES = ("gcc", "clang", "msvc")
 
 
 def is_awkward(path: str) -> bool:
-    """Bazel's C++ toolchain fails on a path with a space, or with letters beyond ASCII."""
+    """Bazel's Unix toolchain fails on a path with a space, or with letters beyond ASCII."""
     return not re.fullmatch(r"[\w/.+@-]*", path, re.ASCII)
 
 
@@ -35,6 +36,7 @@ class Compiler:
     include_dirs: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()  # The driver, and those behind it that `digest` covers.
     files: tuple[str, ...] = ()  # A change to any of these outdates its proofs.
+    env: tuple[tuple[str, str], ...] = ()  # On Windows, the variables that its toolchain sets.
 
     @property
     def other_family(self) -> str:
@@ -42,8 +44,18 @@ class Compiler:
         return "gcc" if self.family == "clang" else "clang"
 
     @property
+    def is_for_windows(self) -> bool:
+        return self.triple.os == "windows"
+
+    @property
+    def cl_linker(self) -> str:
+        """Bazel links with this, and not through a compiler that takes MSVC's flags."""
+        name = "link.exe" if self.family == "msvc" else "lld-link.exe"
+        return os.path.join(os.path.dirname(self.path), name)
+
+    @property
     def has_awkward_path(self) -> bool:
-        return not self.cl and not self.registered and is_awkward(self.path)
+        return not self.is_for_windows and not self.registered and is_awkward(self.path)
 
     @property
     def no_warnings(self) -> str:

@@ -16,6 +16,7 @@ from bzconf.workspace.rc.flag_table import COMPILER_FLAGS
 from bzconf.workspace.rc.reader import RcLine
 
 _STRICT_PATH = "/bin:/usr/bin:/usr/local/bin"
+_UNIX_VARIABLES = ("CC", "AR", *FLAG_VARIABLES)  # Bazel's toolchain for Windows ignores these.
 
 
 class BuildFlags(NamedTuple):
@@ -84,6 +85,8 @@ class FlagsInForce:
 
     def variable(self, name: str) -> Flag | None:
         """The flag that gives a variable to repository rules, and so to the automatic toolchain."""
+        if self.host.os == "windows" and name in _UNIX_VARIABLES:
+            return None
         inherits = not self.bazel.is_at_least(9)
         return self.last(f"repo_env={name}") or (
             self.last(f"action_env={name}") if inherits else None
@@ -138,9 +141,10 @@ class FlagsInForce:
         mode = stated_mode.value if stated_mode else "opt" if for_tools else "fastbuild"
         strip = stated_strip.value if stated_strip else "sometimes"
         values = {name: self.value_of(self.variable(name)) for name in (*FLAG_VARIABLES, "AR")}
-        if for_tools and self.bazel.is_at_least(9):
+        drops_debug_info = for_tools and self.host.os != "windows"
+        if drops_debug_info and self.bazel.is_at_least(9):
             copts, cxxopts = (*copts, "-g0"), (*cxxopts, "-g0")
-        elif for_tools:
+        elif drops_debug_info:
             copts, cxxopts = ("-g0", *copts), ("-g0", *cxxopts)
         return BuildFlags(
             copts,

@@ -1,11 +1,14 @@
 """What a compiler is, asked of the compiler itself."""
 
+import dataclasses
+import os
 import platform
 import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from bzconf.base import system
 from bzconf.base.process import Completed
 from bzconf.base.triple import FAMILY_NAMES, Triple, family_of
 from bzconf.base.version import Version
@@ -18,11 +21,18 @@ QUESTION_FLAGS = ("-v", "-E", "-P", "-x", "c++")
 _ANSWER = re.compile(r"^bzconf_(\w+) +(.*?)\s*$", re.MULTILINE)
 # Installing any package touches one of these, and may bring a header or a runtime library.
 _PACKAGE_RECORDS = ("var/lib/dpkg/status", "var/lib/rpm", "etc/ld.so.cache")
-_NO_LIBRARY = (
+_NO_LIBRARY = system.advice(
     "install libstdc++'s headers for the newest gcc on this machine, "
-    "such as the package libstdc++-14-dev."
+    "such as the package libstdc++-14-dev.",
+    macos="run `xcode-select --install`.",
+    windows="install MinGW's C++ library, or choose another compiler.",
 )
-_NO_CXX = "install its C++ half (such as the g++ package of its version), or choose another."
+_NO_CXX = system.advice(
+    "install its C++ half (such as the g++ package of its version), or choose another.",
+    macos="reinstall it with C++, or choose another.",
+    windows="reinstall it with C++, or choose another.",
+)
+_REPAIR = "repair it, or name another compiler with --cc."
 
 
 def identify(
@@ -30,7 +40,9 @@ def identify(
 ) -> Compiler | Unusable:
     """Identify the driver at `path`; with `target`, as a clang that builds for that triple."""
     if _is_cl(path):
-        return _from_cl(path, host.ask([path, "/nologo", "/EP", f"/Tp{QUESTION}"], env=env))
+        return _identify_cl(host, path, env)
+    own_env = {"PATH": os.path.dirname(path)} if host.os == "windows" else {}  # As under Bazel.
+    env = {**env, **own_env}
     flags = (f"--target={target.multiarch}",) if target else ()
     question = [path, *flags, *QUESTION_FLAGS, QUESTION]
     here = family_of(platform.machine())
@@ -46,7 +58,34 @@ def identify(
             f"is a wrapper that adds {folder} only where Bazel cannot see it",
             "name the compiler behind it with --cc, and for MPI add `mpi:` to `dependencies`.",
         )
-    return found
+    if isinstance(found, Unusable) or not own_env:
+        return found
+    if "msvc" in found.triple.text:
+        fix = f"name {os.path.join(os.path.dirname(path), 'clang-cl.exe')} in its place."
+        return Unusable(path, "builds for MSVC's libraries, for which Bazel needs clang-cl", fix)
+    return dataclasses.replace(found, env=tuple(own_env.items()))
+
+
+def _identify_cl(host: Host, path: str, env: Mapping[str, str]) -> Compiler | Unusable:
+    from bzconf.toolchain import visual_studio
+
+    own_env = visual_studio.environment(host, path) if host.os == "windows" else {}
+    if isinstance(own_env, Unusable):
+        return own_env
+    question = [path, "/nologo", "/EP", f"/Tp{QUESTION}"]
+    found = _from_cl(path, host.ask(question, env={**env, **own_env}))
+    if isinstance(found, Unusable):
+        return found
+    folders = list(filter(None, own_env.get("INCLUDE", "").split(";")))
+    if found.family == "clang":
+        folders += map(str, host.glob("lib/clang/*/include", Path(path).parents[1]))
+    libraries = filter(None, own_env.get("LIB", "").split(";"))
+    return dataclasses.replace(
+        found,
+        env=tuple(own_env.items()),
+        include_dirs=tuple(folders),
+        files=(path, found.cl_linker, *folders, *libraries),
+    )
 
 
 def _hidden_from_bazel(
@@ -67,7 +106,7 @@ def family_in_name(path: str) -> str | None:
 
 
 def _is_cl(path: str) -> bool:
-    return Path(path).stem.lower() == "cl" or "clang-cl" in Path(path).name
+    return Path(path).stem.lower() == "cl" or "clang-cl" in Path(path).name.lower()
 
 
 def from_answer(
@@ -83,7 +122,7 @@ def from_answer(
     version = Version.find(said.get("version", "").replace(" ", "."))
     if not result.ok or not triple or not version:
         reason = "is not gcc, clang or MSVC" if result.ok else f"does not run: {result.complaint}"
-        return Unusable(path, reason, "repair it, or name another compiler with --cc.")
+        return Unusable(path, reason, _REPAIR)
     if "library" not in said:
         return Unusable(path, "finds no C++ standard library", _NO_LIBRARY)
     listing = result.stderr.partition("#include <...>")[2].partition("End of search list")[0]
@@ -118,11 +157,7 @@ def _from_cl(path: str, result: Completed) -> Compiler | Unusable:
     said = dict(_ANSWER.findall(result.stdout))
     version = Version.find(said.get("version", "").replace(" ", "."))
     if not result.ok or not version:
-        return Unusable(
-            path,
-            f"does not run: {result.complaint}",
-            "run bzconf from a Visual Studio developer prompt.",
-        )
+        return Unusable(path, f"does not run: {result.complaint}", _REPAIR)
     if said["family"] == "msvc":  # _MSC_FULL_VER has the form MMmmbbbbb.
         version = Version((version[0] // 10**7, version[0] // 10**5 % 100, version[0] % 10**5))
     triple = Triple.of(family_of(said.get("machine", "x86")), "windows")
@@ -131,7 +166,9 @@ def _from_cl(path: str, result: Completed) -> Compiler | Unusable:
 
 
 def _front_end_line(result: Completed) -> str:
-    lines = (line for line in result.stderr.splitlines() if re.search(r'cc1plus"? | -cc1 ', line))
+    lines = (
+        line for line in result.stderr.splitlines() if re.search(r'cc1plus(\.exe)?"? | -cc1 ', line)
+    )
     return next(lines, "")
 
 
@@ -139,5 +176,5 @@ def _programs(result: Completed) -> list[str]:
     """The programs that really ran, behind any wrapper script."""
     line = _front_end_line(result).strip()
     front_end = shlex.split(line.partition('" ')[0] + '"') if line.startswith('"') else []
-    named = re.findall(r"^COLLECT_GCC=(/.*)", result.stderr, re.MULTILINE)
-    return [*named[:1], *(front_end or re.findall(r"^/.*?cc1plus", line))]
+    named = re.findall(r"^COLLECT_GCC=((?:/|\w:).*?)\r?$", result.stderr, re.MULTILINE)
+    return [*named[:1], *(front_end or re.findall(r"^(?:/|\w:).*?cc1plus(?:\.exe)?", line))]

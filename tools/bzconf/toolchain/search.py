@@ -2,10 +2,10 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bzconf.base import system
 from bzconf.machine.host import Host
 from bzconf.toolchain.compiler import Unusable, is_awkward
 
@@ -22,20 +22,35 @@ _FOLDERS = (
     "opt/rh/devtoolset-*/root/usr/bin",
     "opt/homebrew/opt/llvm*/bin",
 )
-_VISUAL_STUDIO = "Program Files*/Microsoft Visual Studio/*/*/VC/Tools/MSVC/*/bin/Hostx64/x64/cl.exe"
 
 
 def defaults(host: Host) -> list[str]:
-    """The compilers that PATH gives for a name with no version."""
-    names = ("cl", "clang-cl") if host.os == "windows" else ("cc", "gcc", "clang")
-    return [_settle(path) for name in names if (path := _on_path(host, name))]
+    """The compilers that PATH gives for a name with no version. On Windows MSVC comes first."""
+    names = ("clang-cl", "gcc") if host.os == "windows" else ("cc", "gcc", "clang")
+    on_path = [_settle(path) for name in names if (path := _on_path(host, name))]
+    return [*_msvc(host)[:1], *on_path]
+
+
+def _msvc(host: Host) -> list[str]:
+    if host.os != "windows":
+        return []
+    from bzconf.toolchain import visual_studio
+
+    return [toolset.compiler for toolset in visual_studio.toolsets(host)]
+
+
+def _off_path_on_windows(host: Host) -> list[str]:
+    """No installer of MSVC or of clang-cl puts it on PATH unasked."""
+    llvm = host.folders("BAZEL_LLVM") + [base / "LLVM" for base in host.program_folders()]
+    clang_cl = [str(path) for root in llvm for path in host.glob("bin/clang-cl.exe", root)]
+    return [*_msvc(host), *clang_cl]
 
 
 def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
     """Each distinct compiler driver, the ones that PATH gives by default first."""
     paths = defaults(host)
     if host.os == "windows":
-        paths += map(str, host.glob(_VISUAL_STUDIO))
+        paths += _off_path_on_windows(host)
     folders = [
         *host.folders(),
         *(prefix / "bin" for prefix in host.conda_prefixes()),
@@ -45,10 +60,9 @@ def candidates(host: Host, more_folders: Iterable[Path] = ()) -> list[str]:
     host.cache.watch(folders)
     # `/bin` is often a link to `/usr/bin`, which is long.
     different = {os.path.realpath(folder): folder for folder in reversed(folders)}.values()
-    for folder in (
-        [f for f in dict.fromkeys(folders) if f in different] if host.os != "windows" else ()
-    ):
-        paths += _drivers_in(folder)
+    for folder in dict.fromkeys(folders):
+        if folder in different:
+            paths += _drivers_in(folder)
     return distinct(paths)
 
 
@@ -67,7 +81,7 @@ def resolve(host: Host, stated: str) -> str | Unusable:
     words = [stated]
     if not os.path.exists(stated):
         try:
-            words = shlex.split(stated) or words
+            words = system.split(stated) or words
         except ValueError:
             words = stated.split()
     while len(words) > 1 and Path(words[0]).stem in LAUNCHERS:
@@ -77,7 +91,7 @@ def resolve(host: Host, stated: str) -> str | Unusable:
         fix = f"name the compiler alone, and pass --copt={flags[0]}."
         return Unusable(stated, "holds compiler flags", fix)
     name = " ".join(words)
-    path = os.path.abspath(name) if os.path.dirname(name) else _on_path(host, name)
+    path = _named(host, name)
     host.cache.watch([path] if path else [])
     if path and is_launcher(path):
         path = _on_path(host, os.path.basename(path))
@@ -105,9 +119,19 @@ def _drivers_in(folder: Path) -> list[str]:
     return [str(folder / name) for name in drivers]
 
 
+def _named(host: Host, name: str) -> str | None:
+    """The file that a path or a bare name stands for, with or without Windows' `.exe`."""
+    file = host.program_names(name)[0]
+    if os.path.dirname(name):
+        return os.path.abspath(name if os.path.isdir(name) else file)
+    if host.os == "windows" and file.lower() in ("cl.exe", "clang-cl.exe"):
+        paths = (path for path in candidates(host) if Path(path).name.lower() == file.lower())
+        return next(paths, None)
+    return _on_path(host, name)
+
+
 def _on_path(host: Host, name: str) -> str | None:
-    suffix = ".exe" if host.os == "windows" and not name.endswith(".exe") else ""
-    paths = (str(folder / (name + suffix)) for folder in host.folders())
+    paths = (str(folder / host.program_names(name)[0]) for folder in host.folders())
     runnable = (path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK))
     return next((path for path in runnable if not is_launcher(path)), None)
 
@@ -152,6 +176,8 @@ def _settle(path: str) -> str:
     Bazel passes `-no-canonical-prefixes`, under which clang seeks its headers beside the symlink.
     A plain link to an awkward path is followed too, since the headers' paths will be awkward.
     """
+    if system.NAME == "windows":
+        return path
     real = Path(os.path.realpath(path))
     for step in map(Path, _links(path)):
         if "clang" in real.name and "clang-cl" not in path:

@@ -39,9 +39,14 @@ def flag(year: str, compiler: Compiler) -> str:
 
 
 def assertion(year: str | None) -> str:
-    """A compiler may ignore a standard that it lacks. Drafts have dates of their own."""
+    """A compiler may ignore a standard that it lacks. Drafts have dates of their own.
+
+    MSVC keeps `__cplusplus` at 1997, and has the true date in `_MSVC_LANG`.
+    """
     if not year or year == STANDARDS[0]:
         return ""
     before = STANDARDS[STANDARDS.index(year) - 1]
-    too_old = f"__cplusplus < 20{before}12L && !defined(_MSC_VER)"
-    return refuse_if(too_old, f"the compiler does not give C++{year}")
+    message = f"the compiler does not give C++{year}"
+    return refuse_if(f"!defined(_MSVC_LANG) && __cplusplus < 20{before}12L", message) + refuse_if(
+        f"defined(_MSVC_LANG) && _MSVC_LANG < 20{before}12L", message
+    )

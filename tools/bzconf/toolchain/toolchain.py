@@ -20,6 +20,17 @@ MODE_FLAGS = {
         *("-ffunction-sections", "-fdata-sections"),
     ),
 }
+# With the C++ library linked in, a program starts although MinGW is not on PATH.
+MINGW_LINK_FLAGS = ("-static",)
+_MINGW_MODE_FLAGS = {
+    "dbg": ("-g", "-Og"),
+    "opt": ("-g0", "-O3", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"),
+}
+_CL_MODE_FLAGS = {
+    "fastbuild": ("/MD", "/Od"),
+    "dbg": ("/MDd", "/Od", "/Z7"),
+    "opt": ("/MD", "/O2", "/DNDEBUG"),
+}
 _NO_DATES = (
     "-Wno-builtin-macro-redefined",
     *(f'-D__{name}__="redacted"' for name in ("DATE", "TIMESTAMP", "TIME")),
@@ -53,6 +64,8 @@ class Toolchain:
     def command(self, action: Action, flags: BuildFlags) -> list[str]:
         if self.compiler.cl:
             return self._cl_command(action, flags)
+        if self.compiler.is_for_windows:
+            return self._mingw_command(action, flags)
         if action.kind == Kind.ARCHIVE:
             archiver = flags.variables.get("AR") or self.binutils.archiver or "ar"
             return [archiver, "rcsD", action.output, *action.inputs]
@@ -136,12 +149,25 @@ class Toolchain:
         return ["-fsanitize-link-c++-runtime"] if self.compiler.family == "clang" else []
 
     def _cl_command(self, action: Action, flags: BuildFlags) -> list[str]:
-        start = [self.compiler.path, "/nologo"]
         if action.kind == Kind.LINK:
-            options = ["/link", *action.options, *flags.linkopts]
-            return [*start, *action.inputs, f"/Fe{action.output}", *options]
+            runtime = f"/DEFAULTLIB:{'msvcrtd' if flags.mode == 'dbg' else 'msvcrt'}.lib"
+            start = [self.compiler.cl_linker, "/nologo", f"/OUT:{action.output}", *action.inputs]
+            return [*start, "/SUBSYSTEM:CONSOLE", *action.options, *flags.linkopts, runtime]
+        own = ["/nologo", "/DNOMINMAX", "/EHsc", *_CL_MODE_FLAGS.get(flags.mode, ())]
+        if action.kind == Kind.CXX and flags.bazel >= 8:
+            own.append("/std:c++17")
         options = [*self.user_compile_flags(action.kind, flags), *action.options]
-        return [*start, "/c", *options, *action.inputs, f"/Fo{action.output}"]
+        return [self.compiler.path, *own, *options, f"/Fo{action.output}", "/c", *action.inputs]
+
+    def _mingw_command(self, action: Action, flags: BuildFlags) -> list[str]:
+        start = [self.compiler.path, "-o", action.output]
+        if action.kind == Kind.LINK:
+            options = [*action.options, *flags.linkopts]
+            return [*start, *action.inputs, *options, "-lstdc++", *MINGW_LINK_FLAGS]
+        own = ["-std=gnu++14"] if action.kind == Kind.CXX else []
+        own += _MINGW_MODE_FLAGS.get(flags.mode, ())
+        options = [*self.user_compile_flags(action.kind, flags), *action.options]
+        return [*start, *own, *options, "-c", *action.inputs]
 
 
 def default_standard(flags: BuildFlags) -> str:

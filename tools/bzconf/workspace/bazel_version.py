@@ -79,7 +79,7 @@ def _version(label: str) -> Version | None:
 def _bazelisk_setting(host: Host, workspace: Path | None, name: str) -> str:
     """From the environment, else the workspace's `.bazeliskrc`, else the user's."""
     values = [host.variable(name)]
-    for folder in filter(None, (str(workspace or ""), host.env.get("HOME"))):
+    for folder in filter(None, (str(workspace or ""), host.home)):
         pairs = (line.partition("=") for line in _lines(host, Path(folder, ".bazeliskrc")))
         values.append({key.strip(): value.strip() for key, _, value in pairs}.get(name))
     return next(filter(None, values), "")

@@ -18,22 +18,34 @@ def package(selection: Selection) -> MachinePackage:
     if compiler.family == "clang":  # It borrows the binutils and libraries of a cross gcc.
         prefix = f"/usr/bin/{compiler.triple.multiarch}-"
     include_dirs = {form(d) for d in compiler.include_dirs for form in (str, os.path.normpath)}
-    context = {
-        "family": compiler.family,
-        "cpu": "ppc" if family == "ppc64le" and not bazel.is_at_least(8) else family,
-        "triple": str(compiler.triple),
-        "first_flags": toolchain.first_compile_flags(),
-        "mode_flags": MODE_FLAGS,
-        "last_flags": toolchain.last_compile_flags(),
+    cpu = "ppc" if family == "ppc64le" and not bazel.is_at_least(8) else family
+    attributes = {
+        "compile_flags": toolchain.first_compile_flags(),
+        "compiler": compiler.family,
+        "cpu": cpu,
+        "cxx_builtin_include_directories": sorted(include_dirs),
+        "dbg_compile_flags": MODE_FLAGS["dbg"],
         "link_flags": [*compiler.own_flags, *toolchain.runtime_link_flags()],
-        "include_dirs": sorted(include_dirs),
-        "tools": {
+        "link_libs": ["-lstdc++", "-lm"],
+        "opt_compile_flags": MODE_FLAGS["opt"],
+        "opt_link_flags": ["-Wl,--gc-sections"],
+        "target_libc": "local",
+        "target_system_name": str(compiler.triple),
+        "tool_paths": {
             "gcc": lines.path_for_bazel(compiler, selection.request),
             **{tool: prefix + tool for tool in _TOOLS},
         },
+        "unfiltered_compile_flags": toolchain.last_compile_flags(),
+    }
+    context = {
+        "os": "linux",
+        "cpu": cpu,
+        "config_file": "unix_cc_toolchain_config.bzl",
+        "config_is_in_rules_cc": False,
+        "attributes": attributes,
     }
     title = f"A platform and a C++ toolchain for {compiler.triple}"
-    return MachinePackage(title, "features/compiler/templates/cross.BUILD", context)
+    return MachinePackage(title, "features/compiler/templates/toolchain.BUILD", context)
 
 
 def flags(selection: Selection) -> list[str]:

@@ -8,14 +8,14 @@ from functools import partial
 from bzconf.answers.answers import Answer, Origin
 from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option
+from bzconf.base import system
 from bzconf.base.errors import Impossible
-from bzconf.base.version import Version
 from bzconf.engine import compilers
 from bzconf.engine.feature import Feature, Question, only
 from bzconf.engine.records import Contribution, Decision, Line, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.features.compiler import cross, lines
+from bzconf.features.compiler import cross, lines, windows
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.program import Verdict
 from bzconf.toolchain.sources import refuse_if
@@ -29,7 +29,6 @@ _IDENTITY = {
 
 
 def configure(selection: Selection) -> Contribution:
-    _check_rules_cc(selection)
     compiler, linker = selection.compiler, selection.toolchain.linker
     title = f"{compiler}{f', linking with {linker.name}' if linker else ''}"
     flags = lines.compiler_flags(selection)
@@ -64,18 +63,6 @@ def configure(selection: Selection) -> Contribution:
     )
 
 
-def _check_rules_cc(selection: Selection) -> None:
-    compiler, rules_cc = selection.compiler, selection.request.modules.dependency("rules_cc")
-    version = Version.find(rules_cc.named.get("version", "")) if rules_cc else None
-    is_clang_cl = compiler.cl and compiler.family == "clang" and not compiler.registered
-    if is_clang_cl and version and (0, 0, 17) <= version <= (0, 2, 22):
-        raise Impossible(
-            f"rules_cc {version} fails under USE_CLANG_CL=1, by which Bazel takes {compiler}.",
-            "use MSVC, or register rules_cc's own clang-cl toolchain with --extra_toolchains.",
-            option="cc",
-        )
-
-
 def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
     answers, linker = selection.request.answers, selection.toolchain.linker
     if verdict.stage == "link" and linker and answers.stated("linker"):
@@ -85,7 +72,12 @@ def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
             details=[verdict.message],
             option="linker",
         )
-    fix = "repair it (it needs binutils and the C and C++ libraries), or choose another."
+    needs = system.advice(
+        "binutils and the C and C++ libraries",
+        macos="Xcode's command line tools",
+        windows="its linker and libraries, and MSVC needs a Windows SDK",
+    )
+    fix = f"repair it (it needs {needs}), or choose another."
     if verdict.stage == "archive":
         fix = "install binutils, which has ar."
     elif re.search("Read-only file system|Permission denied", verdict.output):
@@ -121,6 +113,8 @@ def _packages(selection: Selection) -> Iterator[MachinePackage]:
         if alias := lines.alias_package(toolchain.compiler):
             yield alias
         yield from lines.folder_aliases(toolchain).values()
+    if selection.compiler.is_for_windows and not selection.compiler.registered:
+        yield from filter(None, [windows.package(selection.compiler, selection.request)])
     if selection.tools:
         yield cross.package(selection)
 

@@ -1,12 +1,12 @@
 """The rc flags that make Bazel use a compiler, with the very tools that it was proved with."""
 
-import ntpath
 import os
 
 from bzconf.base.render import render
 from bzconf.engine.records import each
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
+from bzconf.features.compiler import windows
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler, is_awkward
 from bzconf.toolchain.toolchain import Toolchain
@@ -49,7 +49,7 @@ def compiler_flags(selection: Selection) -> list[str]:
     """In a cross build, Bazel's automatic toolchain is the one for the tools."""
     request, local = selection.request, selection.tools or selection.toolchain
     flags = [
-        *each("repo_env", _toolchain_variables(local, request)),
+        *_choosing_flags(local, request),
         settings.flag("_compiler", selection.compiler.family),
         *_tool_flags(selection.toolchain, "", request),
         *_tool_flags(local, "host_", request),
@@ -83,15 +83,12 @@ def _tool_flags(toolchain: Toolchain, prefix: str, request: Request) -> list[str
     return [*each(f"{prefix}copt", copts), *each(f"{prefix}linkopt", linkopts)]
 
 
-def _toolchain_variables(toolchain: Toolchain, request: Request) -> list[str]:
+def _choosing_flags(toolchain: Toolchain, request: Request) -> list[str]:
     compiler = toolchain.compiler
     if compiler.registered:
         return []
-    if compiler.cl and compiler.family == "clang":
-        return ["USE_CLANG_CL=1", f"BAZEL_LLVM={ntpath.dirname(ntpath.dirname(compiler.path))}"]
-    if compiler.cl:
-        root, _, rest = compiler.path.replace("\\", "/").partition("/Tools/MSVC/")
-        return ["USE_CLANG_CL=0", f"BAZEL_VC={root}", f"BAZEL_VC_FULL_VERSION={rest.split('/')[0]}"]
+    if compiler.is_for_windows:
+        return windows.flags(compiler, request)
     variables = [
         f"CC={path_for_bazel(compiler, request)}",
         f"BAZEL_COMPILER={compiler.family}",
@@ -99,13 +96,13 @@ def _toolchain_variables(toolchain: Toolchain, request: Request) -> list[str]:
     ]
     if toolchain.binutils.archiver and not request.given.variable("AR"):
         variables.append(f"AR={toolchain.binutils.archiver}")
-    return variables
+    return list(each("repo_env", variables))
 
 
 def link_variable(selection: Selection) -> list[str]:
     """BAZEL_LINKOPTS, which unlike `--linkopt` can be taken back, with the user's own in it."""
     given, local = selection.request.given, selection.tools or selection.toolchain
-    if local.compiler.registered or local.compiler.cl:
+    if local.compiler.registered or local.compiler.is_for_windows:
         return []
     theirs = given.value_of(given.variable("BAZEL_LINKOPTS"))
     words = filter(None, [theirs, *local.runtime_link_flags()])

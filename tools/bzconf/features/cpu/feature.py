@@ -88,7 +88,7 @@ class CpuChoice(Choice):
 
     def contribute(self, selection: Selection) -> Contribution:
         target, compiler = self.target, selection.compiler
-        is_left_to_compiler = not self.flags and not self.effect
+        is_left_to_compiler = not self.flags and not self.effect and not compiler.cl
         shadowed = {setting.name for setting in selection.request.project.settings}
         on = (target.family, *settings_of(target.features))
         theirs = [own.word for own in self.own_flags if self.effect]
@@ -156,7 +156,8 @@ class CpuChoice(Choice):
             switches.append(settings.flag(LEVEL_FLAG, level))
             flags = (*each("copt", spelled.overriding(everything, untouched)), *switches)
             needs = target.with_features(target.features | (untouched & self.target.features)).needs
-            text = assertions.of_target(target, selection.compiler) if spelled.base else ""
+            is_chosen = spelled.base or spelled.undo
+            text = assertions.of_target(target, selection.compiler) if is_chosen else ""
             reason = f"Binaries need {needs}."
             yield Config(name, "cpu", flags, reason, Depth.COMPILE, text, _SEEN_BY)
 

@@ -20,13 +20,8 @@ from bzconf.machine.cpu import (
 )
 from bzconf.toolchain.compiler import Compiler
 
-_CL_LEVELS = {
-    "baseline": "SSE2",
-    "x86-64-v2": "SSE4.2",
-    "avx": "AVX",
-    "avx2": "AVX2",
-    "avx512": "AVX512",
-}
+_CL_LEVELS = {"x86-64-v2": "SSE4.2", "avx": "AVX", "avx2": "AVX2", "avx512": "AVX512"}
+_MSVC_HAS_SSE4_SINCE = (19, 40)
 _LEVELS_SINCE = {"gcc": 11, "clang": 12}  # `-march=x86-64-v2` and up.
 _ARM_LEVELS_SINCE = {
     "armv8.2-a": {"gcc": 7, "clang": 5},
@@ -42,6 +37,7 @@ class CpuFlags(NamedTuple):
     base: tuple[str, ...]
     explicit: frozenset[str] = frozenset()  # x86 features with an `-m` or `-mno-` of their own.
     tune: str | None = None
+    undo: tuple[str, ...] = ()  # Where `base` is empty: what cancels the `base` of another level.
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -59,7 +55,7 @@ class CpuFlags(NamedTuple):
         on = self.target.features
         tune = self.tune or ("generic" if any(other.tune for other in others) else None)
         return (
-            *self.base,
+            *(self.base or (self.undo if others else ())),
             *([f"-mtune={tune}"] if tune else []),
             *(f"-mno-{f.option}" for name, f in X86_FEATURES.items() if name in named - on),
             *(f"-m{f.option}" for name, f in X86_FEATURES.items() if name in named & on),
@@ -108,11 +104,20 @@ def _having_only(target: CpuTarget, features: frozenset[str]) -> CpuTarget:
 def _cl(target: CpuTarget, compiler: Compiler) -> CpuFlags:
     if target.family != "x86_64":
         return CpuFlags(_having_only(target, target.features & {"asimd"}), ())
-    level = target.level
+    level, is_clang = target.level, compiler.family == "clang"
     # MSVC has no flag for an extension, and clang-cl takes clang's.
-    further = target.required - level.features if compiler.family == "clang" else frozenset()
-    arch = f"/arch:{_CL_LEVELS[level.name]}"
-    return CpuFlags(target._replace(features=level.features | further), (arch,), further)
+    further = target.required - level.features if is_clang else frozenset()
+    if level.name == "x86-64-v2" and is_clang:  # It has no /arch for this level.
+        further |= level.features - LEVELS[0].features
+        level = LEVELS[0]
+    elif level.name == "x86-64-v2" and compiler.version < _MSVC_HAS_SSE4_SINCE:
+        target, level = _having_only(target, LEVELS[0].features), LEVELS[0]
+    target = target._replace(features=level.features | further)
+    if level.name in _CL_LEVELS:
+        return CpuFlags(target, (f"/arch:{_CL_LEVELS[level.name]}",), further)
+    # The baseline needs no flag. Only this one cancels an earlier /arch, and clang-cl warns of it.
+    undo = ("/arch:SSE2", *(["-Wno-unused-command-line-argument"] if is_clang else []))
+    return CpuFlags(target, (), further, undo=undo)
 
 
 def _x86(
@@ -171,7 +176,8 @@ def _apple_silicon(target: CpuTarget) -> CpuFlags:
     further = [name for name in ("bf16", "i8mm") if name in target.features]
     features = (target.features - {"sve", "sve2"}) | targets.EVERY_MAC
     flag = "+".join(["-mcpu=apple-m1", *further])
-    return CpuFlags(target._replace(features=features), (flag,))
+    floor = f"an Apple {'M2' if further else 'M1'} or a later CPU"
+    return CpuFlags(target._replace(features=features, floor=floor), (flag,))
 
 
 def _arm(target: CpuTarget, everyone: list[Compiler]) -> CpuFlags:

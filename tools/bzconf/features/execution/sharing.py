@@ -35,6 +35,11 @@ def check(request: Request) -> None:
             "pass --unset remote-cache: the executor has a cache of its own.",
         )
     has_credential = any(service.credential for service in services.values())
+    if has_credential and request.host.os == "windows":
+        raise Impossible(
+            "a password in a URL reaches Bazel through a shell script, which Windows cannot run.",
+            "keep the password in the file that the variable NETRC names.",
+        )
     if has_credential and bazel.version and not bazel.is_at_least(6, 3):
         raise Impossible(
             f"Bazel {bazel.version} has no --credential_helper, which a URL's password needs.",

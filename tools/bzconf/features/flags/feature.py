@@ -54,7 +54,7 @@ def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
 
 
 def _given_lines(request: Request) -> Iterator[Line]:
-    for name in SHAPING_VARIABLES:
+    for name in SHAPING_VARIABLES if request.host.os != "windows" else ():
         value = request.host.variable(name)
         if value is not None and not request.flags_with([]).variable(name):
             reason = f"{name} was exported. This keeps it for a build in any other shell."

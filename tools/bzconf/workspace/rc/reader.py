@@ -97,8 +97,8 @@ def read(workspace: Path, host: Host, bazel: Bazel, ours: Sequence[str]) -> RcFi
     """Read every rc file that Bazel would. `ours` are relative to the workspace."""
     system = host.root / "etc/bazel.bazelrc"
     if host.os == "windows":
-        system = Path(host.variable("ProgramData") or "", "bazel.bazelrc")
-    later = [Path(home, ".bazelrc") for home in [host.variable("HOME")] if home]
+        system = Path(host.variable("PROGRAMDATA") or "", "bazel.bazelrc")
+    later = [Path(home, ".bazelrc") for home in [host.home] if home]
     named = (host.variable("BAZELRC") or "").split(",") if bazel.is_at_least(9) else []
     later += [workspace / name for name in named if name]
 

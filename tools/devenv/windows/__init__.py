@@ -1,0 +1,1 @@
+"""Windows, as far as Wine can give it."""
