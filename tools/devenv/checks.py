@@ -10,10 +10,14 @@ from pathlib import Path
 from devenv import packages
 from devenv.bazel import CHOSEN, MODULES, REGISTRY, VERSIONS, bazel
 from devenv.cache import NO_DOWNLOADS, ROOT
+from devenv.windows import prefix as windows
 from devenv.workspace import CHECKOUT
 
 _PYTHON = (sys.executable, "-m")
-_SCRIPTS = [f"tools/{name}" for name in ("bench", "demo", "demo-remote", "regenerate", "test")]
+_SCRIPTS = [
+    f"tools/{name}"
+    for name in ("bench", "demo", "demo-remote", "regenerate", "release", "smoke", "test")
+]
 
 
 def set_up() -> None:
@@ -30,6 +34,8 @@ def set_up() -> None:
         packages.python_with_jax()
         system.result()
     packages.rocm_6()
+    packages.arm_python()
+    windows.prefix()
     for major in VERSIONS:
         bazel(major)
 
@@ -43,6 +49,17 @@ def _python_checks() -> list[tuple[str, ...]]:
     ]
 
 
+def _other_checks() -> list[tuple[str, ...]]:
+    buildifier = str(packages.conda("buildifier") / "bin/buildifier")
+    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party", "tools/bzconf")
+    linters = packages.conda("actionlint") / "bin"
+    workflows = map(str, sorted(CHECKOUT.glob(".github/workflows/*.yml")))
+    return [
+        (buildifier, "-mode=check", "-lint=warn", "-r", *starlark),
+        (str(linters / "actionlint"), f"-shellcheck={linters / 'shellcheck'}", *workflows),
+    ]
+
+
 def _parse() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="tools/test",
@@ -52,6 +69,7 @@ def _parse() -> tuple[argparse.Namespace, list[str]]:
     )
     tier = parser.add_mutually_exclusive_group()
     tier.add_argument("--quick", action="store_true", help="only what needs no large download")
+    tier.add_argument("--wine", action="store_true", help="only the tests of Windows, under Wine")
     tier.add_argument(
         "--bazel", choices=["8", "9"], help="only the Bazel tests, on this version in place of 7"
     )
@@ -80,6 +98,9 @@ def main() -> int:
     if options.quick:
         os.environ[NO_DOWNLOADS] = "1"
         return _run([*_python_checks(), (*pytest, "-m", "quick", *arguments)])
+    if options.wine:
+        packages.debian(packages.DEBIAN)
+        return _run([(*pytest, "tests/windows", *arguments)])
     if options.bazel:
         os.environ[CHOSEN] = options.bazel
         os.environ[REGISTRY] = options.registry or ""
@@ -89,11 +110,7 @@ def main() -> int:
         return _run([(*_PYTHON, "pytest", *arguments)])
     if options.bazel:
         return _run([pytest])
-    buildifier = str(packages.conda("buildifier") / "bin/buildifier")
-    starlark = ("BUILD", "MODULE.bazel", "WORKSPACE", "examples", "third_party", "tools/bzconf")
-    return _run(
-        [*_python_checks(), (buildifier, "-mode=check", "-lint=warn", "-r", *starlark), pytest]
-    )
+    return _run([*_python_checks(), *_other_checks(), pytest])
 
 
 def _run(steps: list[tuple[str, ...]]) -> int:
