@@ -10,8 +10,8 @@ from machines import describe
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|yaml|cpp|starlark)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# These set up tools, or run this very test. test_install.py covers the first two.
-SET_UP = re.compile(r"^(\./configure\.py$|pip install|tools/)")
+# These set up tools, or run this very test. test_install.py covers the installs.
+SET_UP = re.compile(r"^(\./configure\.py$|pipx install|uv tool install|tools/)")
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_the_commands_of_a_page_work(bws, cuda_13, page):
             bws.append(name[1], text) if name[2] else bws.write({name[1]: text})
         for line in text.splitlines() if language == "sh" else ():
             if SET_UP.match(command := line.partition("  #")[0].strip()):
-                assert command.startswith("pip") or (CHECKOUT / command.split()[0]).exists()
+                assert " install " in command or (CHECKOUT / command.split()[0]).exists()
             else:
                 bws.run("bash", "-c", line)
 
