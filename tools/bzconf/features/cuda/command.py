@@ -35,7 +35,7 @@ def make(
     compiler = "clang" if clang else "nvcc"
     command = Command(host, compiler, clang, tools.script(), tools.editor_flags(), files)
     if clang:  # It often misses a header in the toolkit, and parses all the rest before it says so.
-        return command._replace(quick_copts=("-M", "--cuda-device-only"))
+        return command._replace(quick_copts=("-M", "--cuda-host-only"))
     has_threads = any(re.match(r"--threads|-t(=?\d+)?$", flag) for flag in copts)
     if toolkit.version >= (11, 2) and not has_threads:
         return command._replace(proof_copts=("--threads=0",))
