@@ -34,7 +34,7 @@ class Preset(NamedTuple):
     values: Mapping[str, Value]
     configs: tuple[str, ...] | None = None
     help: str = ""
-    by_family: Mapping[str, Mapping[str, Value]] = {}  # Those that go by the CPU's family.
+    by_family: Mapping[str, Mapping[str, Value]] = {}  # The values that depend on the CPU's family.
 
     def for_family(self, family: str) -> "Preset":
         chosen = {

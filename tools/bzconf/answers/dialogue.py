@@ -35,8 +35,8 @@ class Dialogue:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._options: list[Option] = []
-        self._replies: dict[str, str] = {}  # The last to each question, by the option's key.
-        self._reopened: set[str] = set()  # Those to ask again, though they have a reply.
+        self._replies: dict[str, str] = {}  # The last reply to each question, by the option's key.
+        self._reopened: set[str] = set()  # The questions to ask again, though they have a reply.
         self._answered: list[_Answered] = []  # In this pass.
         self._told: set[str] = set()
 
@@ -84,7 +84,8 @@ class Dialogue:
         self.tell(f"\n{_HOW}")
         _say("\n" + textwrap.fill(option.explanation, 79) if option.explanation else "")
         names = [suggestion.value for suggestion in listed]
-        is_numbered = not any(name.isdigit() for name in names)  # Else a number is a value.
+        # Where the choices are numbers, a number in a reply is no position in the list.
+        is_numbered = not any(name.isdigit() for name in names)
         for number, (value, note) in enumerate(listed if is_numbered else (), 1):
             _say(f"  {number}) {value.ljust(max(map(len, names)))}  {note}".rstrip())
         choices = f" ({', '.join(names)})" if option.choices else ""
@@ -99,7 +100,7 @@ class Dialogue:
             except EOFError:
                 if not option.is_newer:
                     raise
-                reply = ""  # A script from before this question has run out of lines.
+                reply = ""  # A script that is older than this question has no line left for it.
             if reply == _BACK:
                 self._reopened.add(option.key)
                 self._reopened.update(answered.option.key for answered in self._answered[-1:])

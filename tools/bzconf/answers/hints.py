@@ -10,7 +10,7 @@ _FLAG = re.compile(r"(?:^| )\(?(?:(?P<verb>pass|with|as) )?(?P<flag>--[a-z][\w-]
 
 
 def without_flags(fix: str, asked: Option, options: Iterable[Option]) -> str:
-    """What only a flag can do is left out."""
+    """A fix as it is shown at a prompt: without the advice that only a flag can follow."""
     by_flag = {flag: option for option in options if option.question for flag in option.flags}
     clauses = [_reworded(clause, asked, by_flag) for clause in _CLAUSES.split(fix.rstrip("."))]
     if not _FLAG.search(fix):

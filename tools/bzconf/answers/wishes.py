@@ -18,7 +18,7 @@ def identifier(name: str) -> str:
 
 
 def option_for(name: str) -> Option:
-    """It has no flag and no variable of its own."""
+    """The option that holds one dependency's wish. It has no flag or variable of its own."""
     own = _START + identifier(name).replace("_", "-")
     return Option(own, "wish", "", from_project=True, shadowed=True)
 

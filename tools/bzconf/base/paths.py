@@ -16,7 +16,8 @@ ANSWERS = f"{LOCAL}/answers.yaml"
 LAST_RUN = f"{LOCAL}/last-run.json"
 LOG = f"{LOCAL}/config.log"
 CACHE = f"{LOCAL}/cache"
-PROOF_PREFIX = "proof-"  # Of the folders in LOCAL that exist only while Bazel builds a proof.
+# Starts the name of a folder in LOCAL that exists only while Bazel builds a proof.
+PROOF_PREFIX = "proof-"
 STAMP = f"{LOCAL}/stamp"
 JOURNAL = f"{LOCAL}/journal"
 STAGING = f"{LOCAL}/staging"

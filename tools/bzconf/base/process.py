@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # On Windows, a virus scanner delays the first start of a program.
 PROBE_SECONDS = 30 if sys.platform == "win32" else 4.5
-_KEPT_BYTES = 256 * 1024  # Of each end of each stream.
+_KEPT_BYTES = 256 * 1024  # How much is kept of the start, and of the end, of a tool's output.
 _LOGGED_CHARACTERS = 4000
 
 # What tools say when the machine runs short of disk, memory, processes or open files.
@@ -34,7 +34,8 @@ _SHORTAGE = re.compile(
     "|'std::bad_alloc'$|Resource temporarily unavailable"
 )
 _ABOUT_SOURCE = re.compile(r"^\s*\d* \| |:\d+:\d+: (error|warning|note): ")
-# Of a line that says what went wrong. The last is a warning of bfd's, ahead of what it causes.
+# Words that mark the line that says what went wrong. The last is from a warning of bfd's, which
+# names the cause of the errors that follow it.
 _MARKS = (
     *("error", "fatal", "cannot find", "undefined reference", "no such file", "with -fpic"),
     "not found (try using -rpath",
@@ -200,7 +201,7 @@ def run_in_foreground(
 
 
 def _in_foreground() -> bool:
-    """Then the terminal has sent Ctrl-C to the program as well, and a second would count twice."""
+    """Whether the terminal sends Ctrl-C to the program itself, so that bzconf must not."""
     try:
         return sys.platform == "win32" or os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
     except OSError:

@@ -10,7 +10,7 @@ MEGABYTE = 1024 * 1024
 
 def read_bytes(path: Path, name: str, limit: int) -> bytes:
     """A file's content, if it is within `limit`. Errors call it `name`."""
-    # Opening one would wait for a writer. The shell's `<(...)` and `/dev/stdin` have theirs.
+    # Opening a named pipe would wait for a writer. `<(...)` and `/dev/stdin` already have one.
     if path.is_fifo() and not str(path).startswith(("/dev/", "/proc/")):
         raise Malformed(f"{name} is a pipe, and no plain file.", "name a file in its place.")
     try:

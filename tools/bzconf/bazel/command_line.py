@@ -19,7 +19,7 @@ _STARTUP_WITH_VALUE = {
     *("digest_function", "invocation_policy", "command_port", "unix_digest_hash_attribute_name"),
     *("host_jvm_profile", "experimental_cgroup_parent"),
 }
-# With these, Bazel reads no rc file of bzconf's. Its own proofs pass the first.
+# With these flags, Bazel reads no rc file of bzconf's. bzconf's own proofs pass the first flag.
 _WITHOUT_OUR_RC = {"--noworkspace_rc", "--ignore_all_rc_files"}
 
 

@@ -49,7 +49,8 @@ def read(path: Path) -> Events:
             events.messages.append(event["aborted"].get("description", ""))
             events.failed += [label] if label else []
         elif "_not_found" in event.get("progress", {}).get("stderr", ""):
-            events.messages.append(event["progress"]["stderr"])  # No other event has the chain.
+            # No other event names the chain of targets that led to the failure.
+            events.messages.append(event["progress"]["stderr"])
         elif "action" in event and not event["action"].get("success"):
             action = event["action"]
             said = _stderr(action)

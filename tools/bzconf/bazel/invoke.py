@@ -41,7 +41,7 @@ def invoke(call: Invocation, startup: Sequence[str] = (), flags: Sequence[str] =
 
 
 def _own_event_file(arguments: Sequence[str]) -> str | None:
-    """Bazel writes only one, so the user's is the one to read."""
+    """The event file that the user asked for, if any. Bazel writes only one such file."""
     found = None
     for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
         name, equals, value = word.partition("=")

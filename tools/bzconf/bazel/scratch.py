@@ -72,7 +72,7 @@ class ScratchBazel:
         """`files` are under `.bzconf` for this run alone. Raises if Bazel rejects a flag."""
         own = list(_OWN_FLAGS)
         if self._bazel.is_at_least(7) and not (self._workspace / "MODULE.bazel.lock").exists():
-            own.append("--lockfile_mode=off")  # It would write one.
+            own.append("--lockfile_mode=off")  # A proof must not write the workspace's lock file.
         with (
             self._lock,
             self._present(files),
@@ -134,7 +134,8 @@ def check_fetches(run: Run) -> None:
     said = "" if run.result.ok else run.result.stderr
     fix = "check the network, the proxy and the address, until `bazel build` can fetch it."
     for name, rest in _FAILED_FETCH.findall(said):
-        if "local_config_cc" not in name:  # That one fails for a compiler that does not work.
+        # That repository fails if the compiler is broken, which is the candidate's fault.
+        if "local_config_cc" not in name:
             cause = re.search(r"(?m)^Error\b.*?: (?:java\.[\w.]+: )?(.*)", rest)
             details = [(cause[1] if cause else rest.strip())[:600]]
             raise Impossible(f"Bazel cannot fetch the repository {name}.", fix, details=details)

@@ -32,7 +32,9 @@ def remember(
             lost.append(Lost(switch, stated.origin, f"{won}, not no (from {stated.source})."))
             saved = saved._replace(answers=_without(saved.answers, [switch]))
         elif turned_off and stated.origin == Origin.PROFILE:
-            values = switches.values_of(answers, switch)  # They would outrank it next time.
+            # Drop the saved answers that would turn it back on in the next run, against this
+            # profile.
+            values = switches.values_of(answers, switch)
             saved = saved._replace(answers=_without(saved.answers, values))
     outranked = [item for item in lost if item.origin != Origin.SAVED]
     again = unasked(saved)

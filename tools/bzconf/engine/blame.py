@@ -42,7 +42,7 @@ def given_flag(
 
 
 def _essence(verdict: Verdict) -> tuple[str, str]:
-    """What stays the same between two runs: no place, and no scratch file's name."""
+    """A failure without its line numbers and file names, so that two runs can be compared."""
     return verdict.stage, re.sub(r"\S*[./]\w\S*|\d+", "", verdict.message)
 
 

@@ -61,7 +61,7 @@ def needs_of(choices: Iterable[Choice]) -> Needs:
 
 
 def candidates(trial: Trial, needs: Needs) -> Iterator[Compiler]:
-    """Raises if there is none. No other compiler is asked what it is until the usual one fails."""
+    """The compilers to try, best first. The others are not even run until the usual one fails."""
     usual = _usual(trial.request, needs)
     if usual:
         yield usual

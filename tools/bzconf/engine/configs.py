@@ -12,7 +12,7 @@ from bzconf.toolchain.program import Program
 
 
 def offer(request: Request) -> frozenset[str]:
-    """Those that `--offer` names, and those that a profile or any rc line turns on."""
+    """The configs that `--offer` names, and those that a profile or any rc line turns on."""
     stated, known = request.answers["offer"].value, request.config_names
     words = stated if isinstance(stated, tuple) else ("all",)
     names = [name.strip() for word in words for name in word.split(",") if name.strip()]
@@ -49,7 +49,7 @@ def start(default: Selection) -> None:
 
 
 def start_alternative(draft: Selection) -> None:
-    """Begin the other compiler's proof, for a core that would wait for the default's."""
+    """Begin the other compiler's proof, on a core that would otherwise be idle."""
     for other in draft.other_compilers[:1]:
         process.start(lambda one: toolchain_proof.start(under_compiler(draft, one)), other)
 

@@ -33,8 +33,10 @@ class Declaration(NamedTuple):
     limits: Mapping[str, Limit] = {}  # Its keys of `requires`.
     package: PackagePart = PackagePart()
     is_optional: bool = False  # A project has it only if `uses` names it, or is absent.
-    plan_names: tuple[str, ...] = ()  # Of the JSON plan, below a key that is null at times.
-    # `bzconf build` takes these from the last run: the first kind always, the second if unset.
+    # The names in the JSON plan that are below a key which may be null.
+    plan_names: tuple[str, ...] = ()
+    # `bzconf build` takes the ambient variables from the last run. It takes a search variable
+    # from the last run only if the variable is unset now.
     ambient_variables: tuple[str, ...] = ()
     search_variables: tuple[str, ...] = ()
     failures: tuple[KnownFailure, ...] = ()

@@ -15,7 +15,8 @@ Choices = Callable[[Trial], Sequence[Choice]]
 
 class Question(NamedTuple):
     suggestions: Sequence[Suggestion] = ()  # Answers to pick from. None is known to fail.
-    is_expected: bool = False  # It matters so much here that even a script is asked a newer one.
+    # The question matters on this machine, so even a script that is older than it is asked.
+    is_expected: bool = False
 
 
 class Feature(NamedTuple):

@@ -13,7 +13,7 @@ from bzconf.workspace.rc import effective, flag_table, lint
 from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.settings import FLAGS
 
-# The workspace's own values for these are taken in, so none overrides a value unnoticed.
+# bzconf adopts the workspace's own values for these flags, so an override needs no warning.
 _ADOPTED = ("-march", "repo_env=CC", "repo_env=AR", "repo_env=BAZEL_COMPILER")
 
 

@@ -31,7 +31,8 @@ class Line(NamedTuple):
     config: str | None = None
     command: str = "build"
     source: str = ""
-    late: bool = False  # It must follow the project's own lines.
+    # It goes in the late rc file, which Bazel reads after the project's own lines.
+    late: bool = False
     proved: bool = True  # False for what has no bearing on a proof, or would disturb one.
 
     @property
@@ -60,7 +61,8 @@ class Config(NamedTuple):
     reason: str
     depth: Depth = Depth.NONE
     assertions: str | None = None  # These replace those of the feature that offers the config.
-    # A pattern for the names by which a header can tell this config from the default.
+    # A pattern for the macros that this config changes. Only a header that mentions one of them can
+    # compile differently under it.
     seen_by: str = ""
 
     def line(self) -> Line:
@@ -101,7 +103,9 @@ class Contribution(NamedTuple):
     compiler_flags: Sequence[str] = ()  # Those of its flags that must change with the compiler.
     packages: Sequence[MachinePackage] = ()
     files: Mapping[str, File] = {}  # Other files that its lines point to.
-    needs_late_import: bool = False  # It has late lines here, or would on another machine.
+    # Whether `.bazelrc` must import the late rc file. That file is committed, so this is true if
+    # any machine could need such lines, even if this one does not.
+    needs_late_import: bool = False
     # Given the flags of any line, this returns more flags for that line.
     mirror: Callable[[Sequence[str]], Iterable[str]] | None = None
 
@@ -115,7 +119,8 @@ class Contribution(NamedTuple):
     tool_paths: Sequence[str] = ()  # What actions run or read outside the workspace.
     watched: Sequence[str] = ()  # Files whose content its lines depend on.
     megabytes_per_job: int = 1024
-    test_tag: str = ""  # Of the tests that need the kind of GPU that it can build for.
+    # The tag of the tests that need the kind of GPU that the feature builds for.
+    test_tag: str = ""
 
     # What is reported.
     left_out: Mapping[str, str] = {}  # Why a config is not offered.
@@ -123,7 +128,7 @@ class Contribution(NamedTuple):
     decisions: Sequence[Decision] = ()
     summary: Sequence[Row] = ()
     json: Mapping[str, Any] = {}
-    # What each of its options came to: as a person would answer, and in a few words.
+    # The value that was chosen for each option: as a person would type it, and as a short title.
     found: Mapping[str, tuple[Value, str]] = {}
 
 

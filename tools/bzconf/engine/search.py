@@ -55,7 +55,8 @@ def _search(trial: Trial, features: Features) -> Selection:
     """Each combination of the features' candidates is tried with each compiler."""
     proposals = [feature.choices(trial) for feature in features.values()]
     of_toolchains: list[Impossible] = []
-    of_features: list[Impossible] = []  # These came nearer to working.
+    # Refusals by a feature. These candidates came nearer to working, so they are reported first.
+    of_features: list[Impossible] = []
     for combination in itertools.product(*proposals):
         choices = dict(zip(features, combination, strict=True))
         needs = compilers.needs_of(combination)
@@ -112,7 +113,7 @@ def _prove_choices(selection: Selection, trial: Trial) -> Selection:
 
 
 def _prove_configs(default: Selection, trial: Trial) -> Selection:
-    """A later linker takes over if it links each config that the default's does, and more."""
+    """Prove the offered configs. Switch to another linker if that links more of them."""
     proved = configs.prove(default, trial)
     if not proved.failed_configs.keys() & configs.programs(default).keys():
         return proved
@@ -140,7 +141,7 @@ def _prove_configs(default: Selection, trial: Trial) -> Selection:
 
 
 def _smallest_change(refusal: Impossible, request: Request, features: Features) -> str | None:
-    """One stated tool to replace, if that is all it takes. The replacement is proved too."""
+    """A proved fix that replaces one stated tool, if replacing one is enough."""
     answers = request.answers
     blamed = answers.options.get(refusal.option or "")
     if not blamed or not (blamed.names_tool or blamed.turns_on):

@@ -65,11 +65,14 @@ class Selection:
     parts: Mapping[str, Contribution] = field(default_factory=dict)  # What each choice adds.
     tools: Toolchain | None = None  # In a cross build, what compiles the build's own tools.
     other_compilers: tuple[Compiler, ...] = ()  # Of the other family, best first.
-    alternative: "Selection | None" = None  # With the one of those that is offered as a config.
-    default: "Selection | None" = None  # In an alternative, what Bazel applies ahead of it.
+    # The selection for the other compiler, if that is offered as a config.
+    alternative: "Selection | None" = None
+    # In an alternative, the default selection, whose flags Bazel applies first.
+    default: "Selection | None" = None
     failed_configs: Mapping[str, str] = field(default_factory=dict)  # Each with the reason.
     last_linkers: frozenset[str] = frozenset()  # These cannot link some config, so come last.
-    tools_share_env: bool = False  # The compiler needs the variables of `--action_env` anywhere.
+    # The compiler needs the variables of `--action_env` when it builds tools too.
+    tools_share_env: bool = False
     is_complete: bool = False  # The search is over, and only `prove_configs` is still to come.
     warnings: tuple[str, ...] = ()
 

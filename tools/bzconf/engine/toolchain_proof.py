@@ -67,7 +67,7 @@ def later_linkers(selection: Selection) -> list[Linker]:
 
 
 def _is_plain(draft: Selection) -> bool:
-    """Whether nothing but bzconf's own flags tells a tool from a program.
+    """Whether tools and programs are built alike, apart from bzconf's own flags.
 
     Then one program that links and starts proves both.
     """
@@ -89,7 +89,11 @@ def _prove_cross_tools(draft: Selection, family: str) -> Selection:
 
 
 def tool_compilers(request: Request, family: str) -> list[Compiler]:
-    """For a cross build. They are of the cross compiler's family, since tools see its `:gcc`."""
+    """The compilers for a cross build's tools.
+
+    They must be of the cross compiler's family, since the settings `:gcc` and `:clang` are the same
+    for tools.
+    """
     found = [request.registered] if request.registered else compilers.installed(request, family)
     if not found or found[0].family != family:
         raise Impossible(

@@ -43,7 +43,8 @@ def _with_rc_answers(request: Request, features: Features) -> Request:
             if answers.stated(key) and ours.value != theirs.value:
                 warnings.append(f"{option.name} is {other}, not {mine}.")
             answers = answers.having(key, theirs)
-        elif ours.value != theirs.value and not option.names_tool:  # A tool has many names.
+        # Two names may stand for the same tool.
+        elif ours.value != theirs.value and not option.names_tool:
             raise contradiction(f"{option.name} = {mine}", other, option.name)
     return dataclasses.replace(request, answers=answers, rc_answers=found, warnings=tuple(warnings))
 

@@ -193,7 +193,7 @@ def _other_pairs(
 
 
 def _why_none_held(language: Language, trial: Trial) -> Finding:
-    """The first toolkit's own failure; or else, what another feature had against the last."""
+    """Why no toolkit was taken: the first one's failure, or else another feature's objection."""
     refused = [rejection for rejection in trial.rejections if rejection.fix]
     own = [
         rejection

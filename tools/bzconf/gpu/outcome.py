@@ -28,10 +28,12 @@ class Outcome(NamedTuple):
     language: Language
     intent: Intent
     is_on: bool = False
-    targets: Sequence[Target] = ()  # To try. Once one is proved, it is the only one.
+    # The targets to try. Once a target is proved, the others are dropped.
+    targets: Sequence[Target] = ()
     commands: Sequence[Command] = ()  # Those that were proved, the default's first.
     libraries: Mapping[str, Result] = {}
-    why_off: Finding | None = None  # Unless it was turned off, or is merely not wanted.
+    # Why the language is off. None if it was turned off, or was not wanted.
+    why_off: Finding | None = None
     failed_configs: Mapping[str, str] = {}
 
 

@@ -69,7 +69,7 @@ def _devices(target: Target, request: Request) -> list[Device]:
 
 
 def _demerits(language: Language, target: Target, request: Request) -> tuple[int, ...]:
-    """Code that the GPUs run comes first, then a toolkit that knows them."""
+    """A sort key: code that the GPUs can run comes first, then a toolkit that knows them."""
     return (
         any(faults(language, target, request)),
         sum(not device.is_known for device in _devices(target, request)),
@@ -78,7 +78,7 @@ def _demerits(language: Language, target: Target, request: Request) -> tuple[int
 
 
 def faults(language: Language, target: Target, request: Request) -> Iterator[str]:
-    """What will build, but not run."""
+    """The reasons why the code would build, but not run on the GPUs."""
     for machine in request.machines:
         yield from target.driver_faults(machine)
     for device in _devices(target, request):

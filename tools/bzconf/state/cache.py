@@ -68,7 +68,7 @@ def load(path: str) -> Any:
 
 
 def store(path: str, value: object) -> None:
-    """Write a cache file if that is possible; a torn one fails its seal."""
+    """Write a cache file if that is possible. `load` rejects a half-written one by its digest."""
     body = json.dumps(value)
     with contextlib.suppress(OSError), open(path, "w", encoding="ascii") as file:
         file.write(f"{digest(_own_code(), body)}\n{body}")
@@ -111,7 +111,7 @@ class Cache:
         return None
 
     def put(self, key: object, value: object, paths: Iterable[str], *, share: bool = False) -> None:
-        """`share` says that nothing of the workspace bears on the value, but through the key."""
+        """With `share`, other workspaces may use the value, so the key must hold all its inputs."""
         name = digest(key, length=32)
         self._entries[name] = {"value": value, "files": self.watch(paths)}
         if share:

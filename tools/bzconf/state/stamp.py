@@ -30,7 +30,7 @@ class Stamp(NamedTuple):
     hardware: str
     unused: list[str]  # The features whose hardware was not sought.
     absent_configs: list[str]  # A build that names one of these needs a run first.
-    # These spare a build the import of the features that declare them.
+    # The features' variables are stored here, so that a build need not import the features.
     ambient_variables: list[str]
     weak_variables: list[str]
 

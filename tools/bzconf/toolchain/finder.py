@@ -34,7 +34,7 @@ class CompilerFinder:
         process.start(self.native, "gcc" if is_clang_usual else "clang")
 
     def usual(self) -> list[Compiler]:
-        """What PATH gives by default, of the family of its first default alone."""
+        """PATH's default compilers, but only those of the same family as the first."""
         paths = list(dict.fromkeys(self._defaults))
         for path in paths[:1]:
             paths = [other for other in paths if _is_clang(other) == _is_clang(path)]
@@ -43,7 +43,7 @@ class CompilerFinder:
         return working if working[:1] == found[:1] else []
 
     def native(self, family: str, more_folders: Iterable[Path] = ()) -> list[Compiler]:
-        """The compilers of a family for this machine. None is asked whose name rules it out."""
+        """The compilers of a family for this machine. A name may rule one out without a run."""
         here, paths = family_of(platform.machine()), []
         for path in self._candidates(*more_folders):
             is_other_family = "gcc" in Path(path).name if family == "clang" else _is_clang(path)

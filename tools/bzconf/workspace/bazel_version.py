@@ -40,7 +40,7 @@ class Bazel(NamedTuple):
 
 
 def find(host: Host) -> str | None:
-    """A launcher tells the hook which Bazel it has chosen."""
+    """The path of Bazel. Inside the hook, the launcher names it in BAZEL_REAL."""
     return host.env.get("BAZEL_REAL") or host.which("bazel") or host.which("bazelisk")
 
 

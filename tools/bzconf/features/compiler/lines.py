@@ -100,7 +100,10 @@ def _choosing_flags(toolchain: Toolchain, request: Request) -> list[str]:
 
 
 def link_variable(selection: Selection) -> list[str]:
-    """BAZEL_LINKOPTS, which unlike `--linkopt` can be taken back, with the user's own in it."""
+    """The flag that sets BAZEL_LINKOPTS, with the user's own value in it.
+
+    A config can replace this variable, but could not take back a `--linkopt`.
+    """
     given, local = selection.request.given, selection.tools or selection.toolchain
     if local.compiler.registered or local.compiler.is_for_windows:
         return []

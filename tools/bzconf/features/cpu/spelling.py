@@ -95,7 +95,7 @@ def _spell(
 
 
 def _having_only(target: CpuTarget, features: frozenset[str]) -> CpuTarget:
-    """`target` without what a compiler is too old for. An automatic level's name says so."""
+    """`target` without what a compiler is too old for. An automatic level is renamed to match."""
     if target.kind == "level" and not target.required and features != target.features:
         return targets.of_features(target.family, features)
     return target._replace(features=features)

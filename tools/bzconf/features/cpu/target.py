@@ -69,7 +69,7 @@ class CpuTarget(NamedTuple):
         return f"{text} that also has {extras}" if extras else text
 
     def with_features(self, features: frozenset[str]) -> "CpuTarget":
-        """As it is with extensions, or once somebody's own flags have had their say."""
+        """This target with other features, which come from extensions or from the user's flags."""
         known = self.features - self.extras
         if self.kind == "level":
             known = level_of(self.family, features).features

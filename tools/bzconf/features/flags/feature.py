@@ -30,7 +30,8 @@ def configure(selection: Selection) -> Contribution:
         flags = tuple(f"--{name}={flag}" for name in names)
         lines.append(Line(flags, f"The project needs C++{cxx}.", "cxx"))
     for line in _given_lines(request):
-        if not line.flags[0].startswith("--repo_env=BAZEL_LINKOPTS="):  # The compiler has it.
+        # The compiler feature writes this variable.
+        if not line.flags[0].startswith("--repo_env=BAZEL_LINKOPTS="):
             lines.append(line)
     standard, source = (theirs[1], theirs[0].line.place) if theirs else (cxx, PROJECT_FILE)
     return Contribution(

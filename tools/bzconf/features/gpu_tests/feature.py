@@ -53,7 +53,7 @@ def _skipped_tags(selection: Selection) -> list[str]:
 
 
 def _merged(value: str, skipped: Sequence[str]) -> str | None:
-    """The filter that also skips those tests, or None if it has its own word on them."""
+    """The filter, changed to skip the GPU tests too; or None if it already names their tags."""
     tags = [tag for tag in value.split(",") if tag]
     named = {tag.lstrip("+-") for tag in tags}
     added = [f"-{tag}" for tag in skipped if tag not in named and _TAG not in named]

@@ -33,14 +33,17 @@ _FEATURE = "project"
 class ProjectChoice(Choice):
     checked: Mapping[str, Result] = field(default_factory=dict)
     needed: Mapping[str, Result] = field(default_factory=dict)
-    passed: frozenset[str] = frozenset()  # The settings of those two that hold, `when` aside.
+    # The settings of the checks that passed and the dependencies that were found, whatever their
+    # `when`.
+    passed: frozenset[str] = frozenset()
     language: Language = field(default_factory=Language)
     plan: Mapping[str, Any] | None = None  # What the options' lines may name.
     checked_with: Compiler | None = None
     differences: Differences = field(default_factory=Differences)  # Of checks, under the configs.
 
     def prove(self, selection: Selection, trial: Trial) -> Choice:
-        if self.checked_with == selection.compiler:  # The flags that waited for them stay.
+        # Keep the flags that were added for these results.
+        if self.checked_with == selection.compiler:
             return self
         if selection.default:  # The flags of the language cannot change with the compiler.
             # A compiler that lacks its own runtime is refused before all the rest is proved.

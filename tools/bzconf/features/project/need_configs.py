@@ -26,7 +26,7 @@ _OF_THE_TOOLCHAIN = re.compile(
     r"/(c\+\+|lib/gcc(-cross)?|lib/clang)/|/usr/include/([^/]+-linux-[^/]+/(bits|sys)/"
     r"|(ctype|fcntl|features|inttypes|pthread|stdio|stdlib|strings?|unistd|wchar)\.h)"
 )
-_MENDS = (mending.with_pic, mending.with_whole_intrinsics)  # These harm no other config.
+_MENDS = (mending.with_pic, mending.with_whole_intrinsics)  # These repairs harm no other config.
 
 
 class _Case(NamedTuple):
@@ -111,7 +111,7 @@ def _is_machines_fault(selection: Selection, case: _Case, verdict: Verdict) -> b
 
 
 def _after_failure(proofs: NeedProofs, result: Result, case: _Case, verdict: Verdict) -> Result:
-    """With what the library lacked, if that helps; or else with the configs ruled out."""
+    """The result with a repair that makes the library pass, or without the failed configs."""
     assert result.dependency
     found = result.dependency  # The failure under another config may have changed it since.
     changes = (mend(proofs.search, found, verdict) for mend in _MENDS)

@@ -103,7 +103,7 @@ def _again(search: Search, found: Dependency) -> Iterator[Dependency]:
 
 
 def _with_remarks(proofs: NeedProofs, result: Result) -> Result:
-    """With a doubt of the headers, or with a better fix than to install what is installed."""
+    """The result with a warning about its headers, or with a fix for a broken install."""
     if result.dependency:
         name, likely = proofs.need.name, proofs.likely(result.dependency)
         if likely and not likely.names:

@@ -50,7 +50,7 @@ def flags_in(lines: Iterable[RcLine]) -> list[Flag]:
 
 def _flags_of(line: RcLine) -> Iterator[Flag]:
     words, position = line.words, 0
-    line = line._replace(words=())  # Else comparing two flags would cost the whole line.
+    line = line._replace(words=())  # Without its words, a line is cheap to compare.
     while position < len(words):
         word, start = _SHORT.get(words[position], words[position]), position
         name, equals, value = word.removeprefix("--").partition("=")

@@ -39,7 +39,7 @@ def overridden(
 
 
 def _contest(flag: Flag) -> str:
-    """The key under which the last flag wins. The compiler takes its last `-march`."""
+    """A key that the flag shares with each flag that can override it, such as another `-march`."""
     is_march = flag.name in ("copt", "cxxopt") and re.match(r"-m(arch|cpu)=|/arch:", flag.value)
     return "-march" if is_march else flag.key
 

@@ -186,7 +186,8 @@ class _Reader:
         text = data.decode("utf-8-sig", errors="surrogateescape")
         first_line = text.partition("\n")[0]
         if data.startswith(codecs.BOM_UTF8) and rc_syntax.split(first_line):
-            # Our import goes ahead of this line in the workspace's own file, which rescues it.
+            # In the workspace's own file, bzconf's import will come before this line, and that
+            # makes the line readable.
             if name == ".bazelrc" and not any(ours in text for ours in self._ours.values()):
                 return text
             self.warnings.append(
