@@ -1,13 +1,26 @@
 """What a shared library says of itself and of its needs."""
 
 import os
+import re
 from typing import Any, NamedTuple
+
+# The parts of the C library. They work only with the loader of their own system.
+_LIBC = (
+    r"(ld-linux.*|ld64|ld-musl.*|libc\.musl.*|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl|nss_\w+"
+    r"|BrokenLocale|thread_db|c_malloc_debug))\.so(\.\d+)?|libnsl\.so\.1"
+)
 
 
 class Shared(NamedTuple):
     soname: str
     needed: tuple[str, ...] = ()
     has_runpath: bool = False  # Then the program's run path does not serve for its needs.
+    run_path: tuple[str, ...] = ()
+    has_soname: bool = False  # Without one, `soname` is its file's name.
+
+
+def is_libc(name: str) -> bool:
+    return bool(re.fullmatch(_LIBC, name))
 
 
 def read(path: str) -> Shared:
@@ -23,10 +36,13 @@ def read(path: str) -> Shared:
             tags = [tag for section in sections for tag in section.iter_tags()]
     except (OSError, ELFError):
         return Shared(name)
+    texts = [getattr(tag, "runpath", None) or getattr(tag, "rpath", "") for tag in tags]
     return Shared(
         next((tag.soname for tag in tags if tag.entry.d_tag == "DT_SONAME"), name),
         tuple(tag.needed for tag in tags if tag.entry.d_tag == "DT_NEEDED"),
         any(tag.entry.d_tag == "DT_RUNPATH" for tag in tags),
+        tuple(entry for text in texts if text for entry in text.split(":")),
+        any(tag.entry.d_tag == "DT_SONAME" for tag in tags),
     )
 
 

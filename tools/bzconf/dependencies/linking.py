@@ -160,6 +160,8 @@ def run_path_flags(folders: Sequence[str], system: str = "linux") -> list[str]:
     for folder in dict.fromkeys(map(os.path.normpath, folders)):
         if not is_systems(folder):
             flags += ["-Xlinker", "-rpath", "-Xlinker", folder]  # `-Wl,` would split at a comma.
+            if system == "linux":  # A linker with a sysroot, as conda's, seeks a run path below it.
+                flags += ["-Xlinker", "-rpath-link", "-Xlinker", folder]
     if flags and system == "linux":
         # The older kind of run path also serves for what those libraries need in their turn.
         flags.append("-Wl,--disable-new-dtags")

@@ -13,12 +13,14 @@ A repeat imports this module, so all else is imported only when it is asked for.
 import functools
 import importlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bzconf.engine.declaration import Declaration
     from bzconf.engine.feature import Feature
+    from bzconf.engine.request import Trial
+    from bzconf.engine.selection import Choice
     from bzconf.gpu.language import Language
     from bzconf.machine.machine import Hardware
     from bzconf.workspace.project.model import BuiltIns
@@ -43,10 +45,13 @@ NAMES = (
     "modes",
     "sanitizers",
     "project",
+    "glibc",
     "execution",
     "gpu_tests",
     "guard",
 )
+# These have nothing to do, and are not imported, unless one of these options has a value.
+_ON_DEMAND = {"glibc": ("glibc", "machine")}
 
 
 def _module(feature: str, part: str) -> Any:
@@ -73,10 +78,23 @@ def load(names: Collection[str] = NAMES, unused: Collection[str] = ()) -> "dict[
     from bzconf.engine.unused import feature as stand_in
 
     return {
-        name: stand_in(name) if name in unused else _module(name, "feature").FEATURE
+        name: stand_in(name) if name in unused else _feature(name)
         for name in NAMES
         if name in names and _has(name, "feature")
     }
+
+
+def _feature(name: str) -> "Feature":
+    from bzconf.engine.feature import Feature, only
+    from bzconf.engine.records import Contribution
+
+    def choices(trial: "Trial") -> "Sequence[Choice]":
+        if any(trial.request.answers[option].value for option in _ON_DEMAND[name]):
+            feature: Feature = _module(name, "feature").FEATURE
+            return feature.choices(trial)
+        return only(lambda selection: Contribution(json={name: None}))(trial)
+
+    return Feature(choices) if name in _ON_DEMAND else _module(name, "feature").FEATURE
 
 
 @functools.cache

@@ -25,6 +25,7 @@ from bzconf.toolchain.program import (
     Verdict,
     check_for_shortage,
     keep,
+    with_versions,
 )
 from bzconf.toolchain.toolchain import Action, Kind, Toolchain
 
@@ -80,6 +81,8 @@ class DirectProver:
                         if work:
                             process.start(work)
                         verdict, said = _run(program, plan, flags, folder)
+                        if program.lists_versions and verdict.ok:
+                            verdict = with_versions(verdict, Path(folder, "proof.exe"))
                         if program.is_traced:
                             verdict, read = _traced(
                                 toolchain, flags, program, verdict, said, folder

@@ -1,6 +1,7 @@
 """What a proof builds, and what comes of it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base.errors import NoVerdict
@@ -34,6 +35,7 @@ class Program(NamedTuple):
     runs: bool = False  # It must start with no LD_LIBRARY_PATH, unless it is cross-built.
     as_module: bool = False  # It must also link as a shared library, as a Python extension does.
     is_traced: bool = False  # Its verdict lists, and lasts as long as, the files that were read.
+    lists_versions: bool = False  # Its verdict has the symbol versions that it needs.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""
     quick_copts: tuple[str, ...] = ()  # A first run of the script with these fails sooner.
@@ -72,6 +74,7 @@ class Verdict(NamedTuple):
     output: str = ""
     headers: Sequence[str] = ()
     loaded: Sequence[str] = ()
+    versions: Mapping[str, str] = {}  # By kind, for a program that lists them.
 
     @property
     def action(self) -> str:
@@ -100,6 +103,13 @@ def check_for_shortage(result: Completed, folder: str) -> None:
             f"a proof could not be finished: {shortage}",
             f"free some room in {folder} or some memory, or raise `ulimit`; then run bzconf again.",
         )
+
+
+def with_versions(verdict: Verdict, binary: Path) -> Verdict:
+    from bzconf.toolchain import symbol_versions  # Its reader of ELF files is slow to import.
+
+    needed = symbol_versions.needed_by(binary)
+    return verdict._replace(versions={kind: str(version) for kind, version in needed.items()})
 
 
 def keep(cache: Cache, key: object, verdict: Verdict, paths: Iterable[str], *, share: bool) -> None:

@@ -52,9 +52,14 @@ def in_sections(sections: Iterable[Any]) -> dict[str, Version]:
     return needed
 
 
+def parsed(texts: Mapping[str, str]) -> dict[str, Version]:
+    """From the form in which a verdict and the JSON plan hold them."""
+    return {kind: Version(map(int, text.split("."))) for kind, text in texts.items()}
+
+
 def of_system_with(glibc: Version) -> dict[str, Version]:
     """What every system that has this glibc provides."""
-    glibcxx, cxxabi = _LIBSTDCXX[max(first for first in _LIBSTDCXX if first <= glibc)]
+    glibcxx, cxxabi = _LIBSTDCXX[max((v for v in _LIBSTDCXX if v <= glibc), default=(2, 5))]
     return {"glibc": glibc, "glibcxx": Version(glibcxx), "cxxabi": Version(cxxabi)}
 
 

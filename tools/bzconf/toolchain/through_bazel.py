@@ -24,7 +24,14 @@ from bzconf.toolchain import identify, passed_flags, workspace_files
 from bzconf.toolchain.compiler import Compiler, Unusable
 from bzconf.toolchain.direct import failure, header_dirs, libraries_used
 from bzconf.toolchain.flags import FlagsInForce
-from bzconf.toolchain.program import LOADER_VARIABLES, Program, Verdict, check_for_shortage, keep
+from bzconf.toolchain.program import (
+    LOADER_VARIABLES,
+    Program,
+    Verdict,
+    check_for_shortage,
+    keep,
+    with_versions,
+)
 from bzconf.toolchain.toolchain import Toolchain
 from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace.modules import Modules
@@ -140,6 +147,10 @@ class BazelProver:
         verdicts = [_verdict(run, label) for label in labels]
         if not run.result.ok and all(verdict.ok for verdict in verdicts):  # No target is at fault.
             verdicts = [Verdict(False, "analyse", _first_error(run))] * len(labels)
+        for index, program in enumerate(programs):
+            if program.lists_versions and verdicts[index].ok:
+                outputs = Path(run.events.exec_root).glob(f"bazel-out/*/bin/{folder}/{index}")
+                verdicts[index] = with_versions(verdicts[index], next(outputs) / "binary")
         searched = [str(self._workspace / f) for f in header_dirs(toolchain, flags.build_flags())]
         return [
             _traced(run, f"{folder}/{index}", program, verdict, searched)

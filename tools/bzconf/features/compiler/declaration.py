@@ -1,9 +1,26 @@
 """The compiler's options, settings and configs."""
 
+import re
+from pathlib import Path
+
 from bzconf.answers.option import Option, tidy_program
+from bzconf.base.errors import Malformed
 from bzconf.engine.declaration import Declaration, PackagePart
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import Setting
+
+
+def _tidy_glibc(text: str, _base: Path) -> str:
+    """A manylinux tag names a glibc too."""
+    match = re.fullmatch(
+        r"(?:glibc|manylinux)?[-_ ]?2[._]([1-9]\d?)(?:\.0|_[a-z]\w+)?", text.lower()
+    )
+    if not match or int(match[1]) < 5:
+        raise Malformed(
+            f"{text[:60]!r} is not a version of glibc from 2.5 on.", "write it like 2.28."
+        )
+    return f"2.{match[1]}"
+
 
 DECLARATION = Declaration(
     options=(
@@ -27,6 +44,15 @@ DECLARATION = Declaration(
             default_help="the workspace's own, or else the first of these that works",
             choices=("lld", "mold", "bfd", "gold"),
             names_tool=True,
+        ),
+        Option(
+            "glibc",
+            "string",
+            "The oldest glibc that binaries must start on, such as 2.28. Linux only.",
+            default_help="that of each --machine, if a compiler can; or else any",
+            metavar="VERSION",
+            suggestions=("2.17", "2.28", "2.34"),
+            tidy=_tidy_glibc,
         ),
         Option(
             "proof",
@@ -63,5 +89,6 @@ DECLARATION = Declaration(
             ],
         },
     ),
+    plan_names=("glibc.glibc", "glibc.glibcxx", "glibc.cxxabi"),
     search_variables=("AR",),
 )

@@ -195,12 +195,6 @@ class CpuChoice(Choice):
             yield f"{self._left_out}: the assembler is too old."
         if not request.fleet and not is_cross and (lack := targets.lacks(here, target)):
             yield f"binaries for {target.name} will not run on this machine: {lack}."
-        for machine in request.fleet:
-            if not is_cross and here.glibc and machine.glibc and machine.glibc < here.glibc:
-                yield (
-                    f"{machine.name} has glibc {machine.glibc}, older than the {here.glibc} here; "
-                    "check the binaries with `bzconf audit`."
-                )
 
     def _decision(self, request: Request) -> Decision:
         remarks = [] if self.effect else list(targets.remarks(request, self.target))

@@ -1,0 +1,1 @@
+"""Binaries that start on an older glibc than this machine's."""
