@@ -4,6 +4,7 @@ import os
 import sys
 
 _TOOLS = os.path.dirname(os.path.realpath(__file__))
+_FOR_SHIPPING = "bzconf/shipping/requirements.txt"
 
 
 def environment(folder: str, *names: str) -> str:
@@ -67,7 +68,10 @@ def _install(folder: str, requirements: list[str], record: str, wanted: str) -> 
 def configure(checkout: str) -> int:
     """Run bzconf in this process; outside any workspace, on the checkout's own."""
     try:
-        sys.path.insert(1, environment(os.path.join(checkout, ".bzconf-venv"), "requirements.txt"))
+        folder = os.path.join(checkout, ".bzconf-venv")
+        sys.path.insert(1, environment(folder, "requirements.txt"))
+        if "install" in sys.argv[1:2]:
+            sys.path.insert(2, environment(os.path.join(folder, "shipping"), _FOR_SHIPPING))
     except OSError as error:
         sys.exit(f"error: {error}.\n  Fix: make the checkout writable, or `pip install` it.")
     except KeyboardInterrupt:
@@ -88,7 +92,7 @@ def develop(module: str) -> None:
     from devenv.cache import ROOT
 
     folder = ROOT / "venv-{}.{}".format(*sys.version_info)
-    environment(str(folder), "requirements.txt", "requirements-dev.txt")
+    environment(str(folder), "requirements.txt", "requirements-dev.txt", _FOR_SHIPPING)
     env = {**os.environ, "PYTHONPATH": _TOOLS, "PYTHONPYCACHEPREFIX": str(ROOT / "bytecode")}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     python = str(folder / "bin/python")

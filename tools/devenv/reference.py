@@ -72,6 +72,7 @@ def schema() -> dict[str, Any]:
         "checks": _object({}, _object(_keys(keys.CHECK))),
         "profiles": _object({}, _object(values | _keys(keys.PROFILE), own_value)),
         "templates": _object({}, {"type": "string"}),
+        "install": _object({}, {"description": "The targets for this folder.", **_SHAPES["texts"]}),
         "header": {"anyOf": [_object(_keys(keys.HEADER)), {"type": "string"}]},
     }
     return {

@@ -29,6 +29,7 @@ class Inputs:
     unset: tuple[str, ...] = ()
     replayed: bool = False  # `env` stands in for the last run's.
     configs: tuple[str, ...] = ()  # Those that a build names, which must be on offer.
+    wheel_defaults: Mapping[str, Value] = field(default_factory=dict)  # Below the project's.
     unwritten: Mapping[str, bytes] = field(default_factory=dict)  # What `init` would add first.
 
 
@@ -45,6 +46,7 @@ def resolve(
     presets = (
         (profile, Origin.PROFILE if named else Origin.SAVED_PROFILE, f"profile {name}"),
         (defaults, Origin.PROJECT, PROJECT_FILE),
+        (Preset(inputs.wheel_defaults), Origin.PROJECT, "the defaults for a wheel"),
     )
     answers = {}
     lost: list[Lost] = []

@@ -16,7 +16,7 @@ DRIVERS = (
     *("libGLX*", "libEGL*", "libGLESv*", "libGLdispatch.so*"),
 )
 _OF_BAZEL = re.compile(r"(^|/)(_solib_|bazel-out/|\.bzconf/)|\.runfiles/")
-_LISTED = re.compile(r"^\t(.+?) => (?:not found|(.+) \(0x[0-9a-f]+\))$", re.MULTILINE)
+_LISTED = re.compile(r"^\t(.+?)(?: => not found|(?: => (.+))?( \(0x[0-9a-f]+\)))$", re.MULTILINE)
 _SECONDS = 60
 
 
@@ -34,10 +34,13 @@ def leads_into_build_machine(run_path: str) -> bool:
     return not is_systems(os.path.normpath(run_path))
 
 
-def loaded_here(path: Path, host: Host) -> dict[str, str | None]:
+def loaded_here(path: Path, host: Host, cwd: str | None = None) -> dict[str, str | None]:
     """The file that the loader takes for each library, or None where it finds none."""
     ldd = host.which("ldd")
     if not ldd:
         return {}
-    listing = process.run([ldd, os.path.realpath(path)], timeout=_SECONDS, env=host.tool_env)
-    return {name: file or None for name, file in _LISTED.findall(listing.stdout)}
+    argv = [ldd, os.path.realpath(path)]
+    listing = process.run(argv, timeout=_SECONDS, env=host.tool_env, cwd=cwd).stdout
+    # A library that is needed by its path is listed by that alone.
+    rows = _LISTED.findall(listing)
+    return {name: (file or name) if address else None for name, file, address in rows}

@@ -56,7 +56,7 @@ def text(audits: Sequence[Audit]) -> Iterator[str]:
             "libraries": " ".join(found.libraries),
             "run paths": " ".join(found.run_paths),
             "GPU code": " ".join(dict.fromkeys(str(c.archs) for c in found.gpu_code.values() if c)),
-            "HIP code": " ".join(_hip_archs(found)),
+            "HIP code": " ".join(hip_archs(found)),
         }
         yield from (f"  {title}: {value}" for title, value in needs.items() if value)
         for verdict in verdicts:
@@ -74,14 +74,14 @@ def _remark(remark: Remark) -> Iterator[str]:
     yield from (f"      {function[:200]}" for function in remark.functions[:shown])
 
 
-def _cuda_archs(found: Contents, kind: str) -> list[str]:
+def cuda_archs(found: Contents, kind: str) -> list[str]:
     archs = set()
     for code in filter(None, found.gpu_code.values()):
         archs.update(getattr(code.archs, kind))
     return [str(arch) for arch in sorted(archs)]
 
 
-def _hip_archs(found: Contents) -> list[str]:
+def hip_archs(found: Contents) -> list[str]:
     return hip_arch.in_order(arch for code in found.hip_code.values() for arch in code.archs)
 
 
@@ -98,9 +98,9 @@ def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
                 "needs": {kind: str(version) for kind, version in found.versions.items()},
                 "libraries": found.libraries,
                 "run_paths": found.run_paths,
-                "sass": _cuda_archs(found, "sass"),
-                "ptx": _cuda_archs(found, "ptx"),
-                "hip": _hip_archs(found),
+                "sass": cuda_archs(found, "sass"),
+                "ptx": cuda_archs(found, "ptx"),
+                "hip": hip_archs(found),
                 "machines": [
                     {"name": v.machine, "runs": v.runs, "remarks": [r._asdict() for r in v.remarks]}
                     for v in verdicts

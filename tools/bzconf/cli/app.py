@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 import bzconf
 from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Malformed
-from bzconf.cli import bazel, configure, init, inspect, output, params, upstream
+from bzconf.cli import bazel, configure, init, inspect, install, output, params, upstream
 from bzconf.cli.arguments import BAZEL_VERBS, Arguments
 
 
@@ -53,7 +53,7 @@ def root(context: click.Context, /, **values: Any) -> int:
 
 for _command in (configure.configure_command, init.init, configure.generate):
     root.add_command(_command)
-for _command in (*inspect.COMMANDS, *bazel.COMMANDS, *upstream.COMMANDS):
+for _command in (*inspect.COMMANDS, *bazel.COMMANDS, install.install, *upstream.COMMANDS):
     root.add_command(_command)
 
 

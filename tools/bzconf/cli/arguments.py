@@ -61,9 +61,15 @@ def _grouped(argv: Sequence[str]) -> list[tuple[str, list[str]]]:
         name, equals, _ = word.partition("=")
         group = [word]
         is_ours = name in ("--profile", "--workspace", "--bazel-profile")
+        is_switch = name == "--strip" and "install" in argv[:3]  # Bazel's takes a value.
         if word == "--":
             group += words
-        elif not equals and name.startswith("--") and (is_ours or takes_value(name[2:])):
+        elif (
+            not equals
+            and not is_switch
+            and name.startswith("--")
+            and (is_ours or takes_value(name[2:]))
+        ):
             group += itertools.islice(words, 1)
         groups.append((name, group))
     return groups

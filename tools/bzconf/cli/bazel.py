@@ -11,16 +11,16 @@ from bzconf.cli import output, params
 from bzconf.cli.arguments import BAZEL_VERBS
 
 
-def _tell(summary: Sequence[str], warnings: Iterable[str]) -> None:
+def tell(summary: Sequence[str], warnings: Iterable[str]) -> None:
     output.warn(warnings)
     output.progress(*summary)
 
 
-def _bazel() -> str:
+def find() -> str:
     from bzconf.machine.host import Host
-    from bzconf.workspace.bazel_version import find
+    from bzconf.workspace import bazel_version
 
-    if not (bazel := find(Host(os.environ))):
+    if not (bazel := bazel_version.find(Host(os.environ))):
         raise Impossible("Bazel was not found on PATH.", "install Bazelisk, or Bazel 6 or later.")
     return bazel
 
@@ -56,13 +56,13 @@ def _run(
     from bzconf.bazel.invoke import Invocation
     from bzconf.commands import build, build_results
 
-    bazel, inputs = _bazel(), params.make_inputs(root, configs=command_line.configs(arguments))
+    bazel, inputs = find(), params.make_inputs(root, configs=command_line.configs(arguments))
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     call = Invocation(bazel, verb, arguments, cwd, keep_stdout_clean=as_json)
     if profiles:
-        found = list(build.build_profiles(inputs, profiles, call, _tell))
+        found = list(build.build_profiles(inputs, profiles, call, tell))
     else:
-        found = [build.build_saved(inputs, call, _tell)]
+        found = [build.build_saved(inputs, call, tell)]
     for result in found:
         if result.problem:
             where = f"profile {result.profile}: " if len(found) > 1 else ""
@@ -100,8 +100,8 @@ def compile_commands(
     from bzconf.state import files, transaction
 
     root = params.find_workspace(context)
-    bazel, inputs = _bazel(), params.make_inputs(root, configs=configs)
-    build.configure_if_stale(inputs, _tell)
+    bazel, inputs = find(), params.make_inputs(root, configs=configs)
+    build.configure_if_stale(inputs, tell)
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     graph = actions.read(
         bazel, root, cwd, targets or ["//..."], [f"--config={name}" for name in configs]

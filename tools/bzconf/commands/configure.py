@@ -1,6 +1,7 @@
 """One run of the stages against a real workspace: its lock, cache, log and files."""
 
 import contextlib
+import dataclasses
 import io
 import logging
 import os
@@ -169,19 +170,27 @@ def _stamp(
 
 
 @contextlib.contextmanager
-def for_one_build(inputs: Inputs) -> Iterator["Outcome"]:
-    """Configure for one build, leaving the saved configuration as it is."""
+def for_one_build(inputs: Inputs, *, apart: bool = False) -> Iterator["Outcome"]:
+    """Configure for one build, leaving the saved configuration as it is.
+
+    A build that is `apart` takes no saved answer, and leaves the committed package as it is too.
+    """
     workspace = inputs.workspace
     with proving(inputs) as (host, _):
-        outcome = _run(inputs, host, None)
-        swapped = files.changed(workspace, outcome.outputs)
-        originals = {name: files.current(workspace / name) for name in swapped}
-        transaction.commit(workspace, files.changed(workspace, outcome.shared) | swapped)
+        outcome = _run(dataclasses.replace(inputs, fresh=True) if apart else inputs, host, None)
+        stale = files.changed(workspace, outcome.shared | outcome.outputs)
+        swapped = [name for name in stale if apart or name in outcome.outputs]
+        originals = {
+            name: files.current(workspace / name) for name in swapped if not stale[name].link
+        }
+        transaction.commit(workspace, stale)
     try:
         yield outcome
     finally:
         with transaction.locked(workspace):
             restored = {n: files.File(old) for n, old in originals.items() if old is not None}
             transaction.commit(workspace, restored)
-            for name in originals.keys() - restored.keys():
-                os.unlink(workspace / name)
+            for path in (workspace / name for name in swapped if name not in restored):
+                path.unlink(missing_ok=True)
+                with contextlib.suppress(OSError):  # It stops at a folder that is not empty.
+                    os.removedirs(path.parent)

@@ -1,11 +1,12 @@
 """A library or a program outside the workspace: how it is used, proved and given to Bazel."""
 
+import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from bzconf.base.render import render
 from bzconf.base.version import Version
-from bzconf.dependencies import conditional_flags
+from bzconf.dependencies import conditional_flags, usage
 from bzconf.state.cache import digest
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain import passed_flags
@@ -106,7 +107,7 @@ class Dependency(NamedTuple):
             script = render("dependencies/templates/program", path=self.program, digest=self.digest)
             return MachinePackage(title, scripts={"program": script})
         # Bazel sees no change to a system's header or to a linked file, but it sees these.
-        mark = [f"BZCONF_DEPENDENCY_{self.digest}"] if self.digest else []
+        mark = [f"{usage.MARK}{self.digest}"] if self.digest else []
         header_links = {name: to for name, to in self.links.items() if name.startswith("include")}
         headers = _of_headers(header_links, self.includes, {})
         _, extra_texts = self._flags_and_texts(headers.folder, "")
@@ -116,6 +117,7 @@ class Dependency(NamedTuple):
 
         passed, linkopts = passed_flags.of(copts, self.linkopts)
         texts = {"digest": self.digest, "library.cc": self.source, **passed}
+        texts[usage.FILE] = self._usage.text()
         texts = {name: text for name, text in texts.items() if text}
         device_links = {f"device/{i}.a": path for i, path in enumerate(self.device_code)}
         other_links = {name: to for name, to in self.links.items() if name not in header_links}
@@ -142,6 +144,33 @@ class Dependency(NamedTuple):
             texts=texts,
             rules=passed_flags.RULE if passed else {},
             needs=needs,
+        )
+
+    @property
+    def _usage(self) -> usage.Usage:
+        def outside(words: tuple[str, ...]) -> list[str]:
+            """With each path through `links` made the real one."""
+            for name, path in sorted(self.links.items(), reverse=True):  # `include10` first.
+                words = tuple(word.replace(f"{HERE}/{name}", path) for word in words)
+            return list(words)
+
+        imported = self.imports.get("static") or self.imports.get("shared")
+        libs = [*([self.links[imported]] if imported else []), *self.linkopts]
+        is_systems = self.location.startswith(("/usr/lib", "/usr/share", "/usr/local/lib"))
+        is_named = self.via == "pkg-config" and is_systems and not any(map(os.path.isabs, libs))
+        through_links = outside(tuple(f"{HERE}/{name}" for name in self.includes))
+        return usage.Usage(
+            title=f"{self.title} {self.version or ''}".strip(),
+            pkg_config=self.title if is_named else None,
+            include_dirs=[
+                f
+                for f in self.include_dirs or through_links
+                if f != "/usr/include" and HERE not in f
+            ],
+            cflags=outside(self.copts),
+            cxxflags=outside(self.cxx_copts),
+            standard=self.standard,
+            libs=libs,
         )
 
     @property

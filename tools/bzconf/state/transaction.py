@@ -92,7 +92,7 @@ def _replace(workspace: Path, files: Files) -> None:
         (workspace / STAGING).write_text(json.dumps(names))
         for path, file in targets.items():
             _stage(path, file)
-        with _uninterrupted():
+        with uninterrupted():
             os.replace(workspace / STAGING, workspace / JOURNAL)
             try:
                 _finish(workspace)
@@ -101,7 +101,7 @@ def _replace(workspace: Path, files: Files) -> None:
                 os.rename(workspace / JOURNAL, workspace / STAGING)
                 raise
     finally:
-        with _uninterrupted():
+        with uninterrupted():
             _discard(workspace)
 
 
@@ -152,7 +152,7 @@ def _restore(before: dict[Path, bytes | None]) -> None:
 
 
 @contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back until the block ends."""
     caught: list[int] = []
     previous = {

@@ -41,6 +41,12 @@ class Modules(NamedTuple):
                 return call
         return None
 
+    @property
+    def version(self) -> str | None:
+        """The workspace's own, from `module()`."""
+        calls = [call for call in self.bzlmod or () if call.function == "module"]
+        return calls[0].named.get("version") if calls else None
+
     def repo(self, name: str) -> str:
         """The name under which the workspace sees a module."""
         call = self.dependency(name)

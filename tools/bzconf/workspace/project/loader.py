@@ -14,7 +14,7 @@ from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement, Version
 from bzconf.base.yamlfile import Node
 from bzconf.state.cache import digest
-from bzconf.workspace.project import keys, names, needs, presets
+from bzconf.workspace.project import keys, names, needs, presets, shipped
 from bzconf.workspace.project.checks import read_check
 from bzconf.workspace.project.header import read_header
 from bzconf.workspace.project.model import (
@@ -30,6 +30,7 @@ from bzconf.workspace.project.model import (
 from bzconf.workspace.project.options import one_line, one_of, read_option, variable_name, word_list
 
 _Item = TypeVar("_Item", Option, Check, Need)
+_NOT_CONFIGURING = ("version", "install")  # These sections have no bearing on a build.
 _NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
 
 
@@ -71,6 +72,7 @@ def load(workspace: Path, builtin: BuiltIns, unwritten: Mapping[str, bytes] = {}
         needs=tuple(need for _, need in wanted),
         settings=names.nested_settings(items, builtin.settings),
         templates=_templates(sections["templates"]),
+        install=shipped.read_section(sections["install"]),
         header=read_header(sections["header"]),
         unused=_unused(found.get("uses"), builtin.optional),
         digest=_digest(found),
@@ -127,7 +129,9 @@ def _digest(sections: Mapping[str, Node]) -> str:
             return pairs or ""
         return sorted(pair for pair in pairs if pair[0] != "help") or ""
 
-    meant = {name: plain(node, 0) for name, node in sections.items() if name != "version"}
+    meant = {
+        name: plain(node, 0) for name, node in sections.items() if name not in _NOT_CONFIGURING
+    }
     return digest(bzconf.__version__, sorted(meant.items()))
 
 

@@ -9,6 +9,7 @@ from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
 from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement
+from bzconf.workspace.project.shipped import Shipped
 from bzconf.workspace.settings import Setting
 
 FORMAT = 1
@@ -118,6 +119,7 @@ class Project(NamedTuple):
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
     templates: tuple[Template, ...] = ()
+    install: tuple[Shipped, ...] = ()
     header: Header = Header()
     unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
     digest: str = ""  # Of what the file means, and of bzconf's version.

@@ -1,0 +1,331 @@
+"""`bzconf install`, judged by using what it installed once the workspace is gone."""
+
+import json
+import os
+import shutil
+import tarfile
+
+import pytest
+
+import installs
+from installs import DEPS
+
+RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_import", "cc_library")\n'
+PUBLIC = 'package(default_visibility = ["//visibility:public"])\n'
+HEAD = "uses: []\ndefaults: {offer: [none], cpu: baseline}\n"
+
+LIBRARY = {
+    "base/BUILD": RULES
+    + PUBLIC
+    + f"""
+cc_library(name = "base", srcs = ["code.cc"], hdrs = ["src/base.h"], strip_include_prefix = "src", include_prefix = "low")
+cc_library(name = "hidden", srcs = ["hidden/code.cc"], hdrs = ["hidden.h"], deps = ["{DEPS}:zlib", "{DEPS}:private"])
+cc_library(name = "plugin", srcs = ["plugin.cc"], deps = [":base"], alwayslink = True)
+""",
+    "base/src/base.h": "#pragma once\nint& Base();\ninline const char* Where() { return __FILE__; }\n",
+    "base/code.cc": '#include "low/base.h"\nint& Base() { static int n = Where() ? 1 : 0; return n; }',
+    "base/hidden.h": "int Hidden();",
+    "base/hidden/code.cc": "#include <zlib.h>\n#include <private.h>\n"
+    "int Hidden() { return secret() + adler32(0, 0, 0) * 10; }",
+    "base/plugin.cc": '#include "low/base.h"\nstatic int registered = Base() += 1000;',
+    "core/BUILD": RULES
+    + """
+genrule(name = "version", outs = ["include/core/version.h"], cmd = "echo '#define CORE_VERSION 7' > $@")
+cc_library(
+    name = "core",
+    srcs = ["code.cc", "detail.h", "unused.h"],
+    hdrs = ["include/core/core.h", ":version"],
+    defines = ['CORE_NAME=\\\\"a\\\\ b\\\\"'],
+    implementation_deps = ["//base:hidden"],
+    includes = ["include"],
+    deps = ["//base", "//base:plugin", "//third_party/bzconf/cc:config_h"],
+)
+cc_library(name = "whole", srcs = ["shared.cc"], deps = [":core"], alwayslink = True)
+cc_binary(name = "libshared.so", linkshared = True, linkopts = ["-Wl,-soname,libshared.so.2"], deps = [":whole"])
+cc_library(name = "inline", hdrs = ["inline.h"], includes = ["."])
+""",
+    "core/include/core/core.h": '#pragma once\n#include <string>\n#include "bzconf/config.h"\n'
+    '#include "core/detail.h"\n#include "low/base.h"\n#include "version.h"\nstd::string Core();\n'.replace(
+        '"version.h"', "<core/version.h>"
+    ),
+    "core/detail.h": "#pragma once\nconstexpr int kDetail = 3;\n",
+    "core/unused.h": "",
+    "core/inline.h": "#pragma once\nstruct Inline {};\n",
+    "core/code.cc": '#include "base/hidden.h"\n#include "core/core.h"\n'
+    "std::string Core() { return std::to_string(Base() + Hidden()); }",
+    "core/shared.cc": '#include "core/core.h"\nauto kept = Core;',
+}
+USER = """#include <cstdio>
+#include <core/core.h>
+#include <core/inline.h>
+#include <inline.h>
+int main() { std::printf("%s %d %d %s", Core().c_str(), CORE_VERSION, kDetail, CORE_NAME); }
+"""
+CMAKE = """cmake_minimum_required(VERSION 3.16)
+project(user CXX)
+find_package(inline REQUIRED)
+foreach(name core shared)
+  find_package(${name} 1.2 REQUIRED)
+  add_executable(${name} user.cc)
+  target_link_libraries(${name} ${name}::${name} inline::inline)
+endforeach()
+"""
+
+
+def files_in(folder):
+    return {str(p.relative_to(folder)): p for p in folder.rglob("*") if not p.is_dir()}
+
+
+def assert_names_nothing_of_the_build(ws, folder):
+    for name, path in files_in(folder).items():
+        for text in (str(ws.root), str(ws.folder / "output"), "bazel-out", "_solib", ".bzconf"):
+            assert text.encode() not in path.read_bytes(), (name, text)
+
+
+def remove_workspace(ws):
+    for path in ws.root.iterdir():
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    for path in ws.folder.glob("output/execroot/*/bazel-out/*-shipped-*"):
+        ws.run("chmod", "-R", "u+w", path)
+        shutil.rmtree(path)
+
+
+@pytest.mark.parametrize("flavour", ["7", "6"])
+def test_a_moved_library_serves_cmake_and_pkg_config_without_the_workspace(with_bazel, flavour):
+    ws = with_bazel(flavour)
+    private = installs.described(ws.home / "private", "secret", 100)
+    (private / "include/secret.h").rename(private / "include/private.h")
+    ws.write(LIBRARY)
+    ws.write(
+        {
+            "bzconf.yaml": HEAD
+            + "dependencies: {zlib:, private: {pkg-config: secret}}\n".replace(":,", ": {},")
+            + "install: {lib: [//core, //core:libshared.so, //core:inline]}"
+        }
+    )
+    if flavour == "6":
+        ws.append(".bazelrc", "build --experimental_cc_implementation_deps\n")
+    ws.write(
+        {
+            "MODULE.bazel": ws.read("MODULE.bazel").replace('"bzconf"', '"p", version = "1.4"', 1)
+            if flavour == "7"
+            else 'module(version = "1.4")'
+        }
+    )
+    ws.bzconf(f"--with=private={private}")
+    done = ws.bzconf("install", "--prefix", ws.home / "first")
+    assert "Installed: lib/libshared.so -> libshared.so.2\n" in done.stdout
+    assert "It needs any x86_64 CPU, glibc 2." in done.stdout
+    assert f"loads libraries from {private}/lib" in done.stderr
+    prefix = (ws.home / "first").rename(ws.home / "moved")
+    assert {name for name in files_in(prefix) if name.startswith("include/")} == {
+        f"include/{name}.h"
+        for name in (
+            "bzconf/config",
+            "core/core",
+            "core/detail",
+            "core/version",
+            "low/base",
+            "core/inline",
+            "inline",
+        )
+    }
+    assert "Requires: zlib\n" in (prefix / "lib/pkgconfig/core.pc").read_text()
+    assert_names_nothing_of_the_build(ws, prefix)
+
+    remove_workspace(ws)
+    ws.write({"user.cc": USER, "CMakeLists.txt": CMAKE})
+    ws.run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    ws.run("cmake", "--build", "out")
+    for name in ("core", "shared"):
+        command = f'eval "g++ user.cc $(pkg-config --cflags --libs {name} inline) -o {name}"'
+        ws.run("sh", "-c", command, PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
+        assert ws.run(f"./{name}").stdout == ws.run(f"out/{name}").stdout == "1111 7 3 a b"
+
+
+PROGRAMS = {
+    "BUILD": RULES
+    + """
+cc_library(name = "part", srcs = ["part.cc"])
+cc_import(name = "prebuilt", shared_library = "vendor/lib/libvendor.so")
+cc_binary(
+    name = "app",
+    srcs = ["app.cc"],
+    data = ["data/a b.txt"],
+    linkstatic = False,
+    deps = [":part", ":prebuilt", "@bazel_tools//tools/cpp/runfiles"],
+)
+alias(name = "other_name", actual = ":app")
+genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
+cc_library(name = "with_data", srcs = ["part.cc"], data = ["data/a b.txt"])
+cc_binary(name = "broken", srcs = ["data/broken.cc"])
+filegroup(name = "empty")
+""".replace("a b.txt", "table.txt"),
+    "part.cc": "int Part() {\n#ifdef NDEBUG\nreturn 20;\n#else\nreturn 0;\n#endif\n}",
+    "app.cc": """#include <fstream>
+#include <iostream>
+#include "tools/cpp/runfiles/runfiles.h"
+int Part();
+extern "C" int vendor();
+int main(int, char** words) {
+  auto* runfiles = bazel::tools::cpp::runfiles::Runfiles::Create(words[0], BAZEL_CURRENT_REPOSITORY);
+  std::cout << Part() + vendor() << std::ifstream(runfiles->Rlocation("bzconf/data/table.txt")).rdbuf();
+}""",
+    "data/table.txt": " rows",
+    "data/broken.cc": "not C++",
+    "tables/BUILD": 'filegroup(name = "tables", srcs = glob(["**/*.txt"]))\nexports_files(["deep/run.sh"])',
+    "tables/a.txt": "a",
+    "tables/deep/größe b.txt": "b",
+    "tables/deep/run.sh": "#!/bin/sh\n",
+}
+
+
+@pytest.fixture
+def project(bws):
+    bws.write(PROGRAMS)
+    (bws.root / "tables/deep/run.sh").chmod(0o755)
+    installs.library(bws.root / "vendor", "vendor", 3)
+    return bws
+
+
+def install(ws, section, *arguments, code=0, **env):
+    ws.write({"bzconf.yaml": f"{HEAD}install: {section}"})
+    arguments = arguments or ("--prefix", ws.home / "prefix")
+    return ws.bzconf("install", *arguments, code=code, **env)
+
+
+def test_a_program_keeps_its_libraries_and_runfiles_and_data_keeps_its_paths(project):
+    ws, stage = project, project.home / "stage"
+    section = "{bin: //:other_name, share/app: [//tables, //:made, //tables:deep/run.sh]}"
+    said = json.loads(
+        install(ws, section, "--prefix=/opt/a", "--dry-run", "--json", DESTDIR=str(stage)).stdout
+    )
+    assert said["prefix"] == f"{stage}/opt/a" and not stage.exists()
+    assert said["needs"]["cpu"] == "baseline" and said["bundled"] == {}
+
+    install(ws, section, "--strip", "--prefix=/opt/a", DESTDIR=str(stage))
+    found = files_in(stage / "opt/a")
+    assert set(found) == {file["path"] for file in said["files"]}
+    modes = {name: path.stat().st_mode & 0o777 for name, path in found.items() if "share/" in name}
+    assert modes == {
+        "share/app/a.txt": 0o644,
+        "share/app/deep/größe b.txt": 0o644,
+        "share/app/made.txt": 0o644,
+        "share/app/run.sh": 0o755,
+    }
+    assert ".symtab" not in ws.run("readelf", "-S", found["bin/app"]).stdout
+    assert (
+        "(RUNPATH)            Library runpath: [$ORIGIN/../lib]"
+        in ws.run("readelf", "-d", found["bin/app"]).stdout
+    )
+
+    ws.write({"tables/a.txt": "new"})
+    again = install(ws, section, "--strip", "--prefix=/opt/a", DESTDIR=str(stage)).stdout
+    assert again.count("Installed: ") == 1 and found["share/app/a.txt"].read_text() == "new"
+    assert_names_nothing_of_the_build(ws, stage)
+    remove_workspace(ws)
+    assert ws.run(stage.rename(ws.home / "moved") / "opt/a/bin/app").stdout == "23 rows"
+
+
+@pytest.mark.parametrize(
+    ("section", "code", "words"),
+    [
+        ("{share: //tables, bin: //:broken}", 1, "Bazel could not build"),
+        (
+            "{share: [//tables], share/a.txt: [//:made]}",
+            2,
+            "//tables:tables and //:made both have the destination share/a.txt",
+        ),
+        ("{lib: //:with_data}", 1, "has the runfile data/table.txt"),
+        ("{share: //:empty}", 1, "//:empty has no files"),
+    ],
+)
+def test_what_cannot_be_installed_is_refused_and_nothing_is_written(project, section, code, words):
+    done = install(project, section, code=code)
+    assert words in done.stderr and "Nothing was installed." in done.stderr
+    assert not (project.home / "prefix").exists()
+
+
+def test_a_failed_copy_and_a_link_out_of_the_prefix_leave_the_old_files(project):
+    ws, prefix = project, project.home / "prefix"
+    install(ws, "{share: //tables}")
+    before = {name: path.read_bytes() for name, path in files_in(prefix).items()}
+    ws.write({"tables/a.txt": "new", "tables/new/z.txt": "z" * 3_000_000})
+    done = ws.bzconf("install", "--prefix", prefix, code=1, prefix=("prlimit", "--fsize=2000000"))
+    assert "File too large" in done.stderr
+    assert {name: path.read_bytes() for name, path in files_in(prefix).items()} == before
+
+    (prefix / "share/new").symlink_to(ws.system)
+    assert "outside the prefix" in install(ws, "{share: //tables}", code=1).stderr
+    assert not os.listdir(ws.system)
+
+
+BUNDLED = {
+    "BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\n'
+    + RULES
+    + f"""
+cuda_library(name = "kernel", srcs = ["kernel.cu"])
+cc_binary(name = "app", srcs = ["app.cc"], linkstatic = False, deps = [":kernel", "{DEPS}:openmp", "{DEPS}:outer"])
+""",
+    "kernel.cu": "__global__ void Kernel() {}\nint Runtime() { int v = 0; cudaRuntimeGetVersion(&v); return v; }",
+    "app.cc": """#include <cstdio>
+#include <outer.h>
+int Runtime();
+int main() {
+  int threads = 0;
+#pragma omp parallel num_threads(3) reduction(+ : threads)
+  threads += 1;
+  std::printf("%d %d %d", threads, outer(), Runtime() >= 0);
+}""",
+    "bzconf.yaml": "uses: [cuda]\ndefaults: {offer: [none], cpu: baseline, cuda-archs: 8.0}\n"
+    "dependencies: [openmp, outer]\ninstall: {bin: //:app}",
+}
+
+
+def test_a_bundle_starts_from_its_archive_once_the_private_prefix_is_gone(bws, cuda_13):
+    ws, private = bws, bws.home / "private"
+    installs.library(private, "cuda", 0, soname="libcuda.so.1")  # It stands for the driver's.
+    installs.library(private, "inner", 30, soname="libinner.so.4", needs=(private, "cuda"))
+    installs.described(private, "outer", 4, needs=(private, "inner"))
+    ws.write(BUNDLED)
+    ws.bzconf("--cuda-path", cuda_13, f"--with=outer={private}")
+
+    ws.bzconf("install", "--prefix", ws.home / "plain")
+    assert ws.run(ws.home / "plain/bin/app").stdout == "3 34 1"
+    assert set(files_in(ws.home / "plain")) == {"bin/app"}
+
+    done = ws.bzconf("install", "--bundle", "--archive", ws.home / "a.tar.gz")
+    assert f"lib/libinner.so.4, from {private}/lib/libinner.so.4" in done.stdout
+    assert "an NVIDIA GPU (8.0 or later)" in done.stdout and "warning" not in done.stderr
+    ws.bzconf("install", "--bundle", "--archive", ws.home / "b.tgz")
+    assert (ws.home / "a.tar.gz").read_bytes() == (ws.home / "b.tgz").read_bytes()
+
+    driver = (private / "lib/libcuda.so.1").rename(ws.system / "libcuda.so.1")
+    shutil.rmtree(private)
+    remove_workspace(ws)
+    with tarfile.open(ws.home / "a.tar.gz") as archive:
+        archive.extractall(ws.root)
+    assert sorted(os.listdir(ws.root / "lib")) == [
+        "libcudart.so.13",
+        "libgomp.so.1",
+        "libinner.so.4",
+        "libouter.so",
+    ]
+    env = {"LD_LIBRARY_PATH": str(driver.parent)}
+    assert ws.run("bin/app", **env).stdout == "3 34 1"
+    assert ws.run("ldd", "bin/app", **env).stdout.count(f"=> {ws.root}/bin/../lib/") == 4
+    for file in ws.plan("audit", "bin/app", *ws.root.glob("lib/libouter*"), **env)["files"]:
+        assert [path[:7] for path in file["run_paths"]] == ["$ORIGIN"]
+
+
+def test_a_profile_is_installed_for_another_cpu_family_and_is_not_saved(project):
+    ws = project
+    ws.append(
+        "BUILD",
+        'cc_binary(name = "small", srcs = ["small.cc"], linkstatic = False, deps = [":part"])',
+    )
+    ws.write({"small.cc": "int Part();\nint main() { return Part(); }"})
+    ws.write({"bzconf.yaml": HEAD + "profiles: {arm: {cpu: aarch64}}\ninstall: {bin: //:small}"})
+    done = ws.bzconf("install", "--profile=arm", "--bundle", "--strip", "--prefix", ws.home / "arm")
+    assert "It needs any aarch64 CPU" in done.stdout and not (ws.root / ".bzconf/bazelrc").exists()
+    ws.run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", ws.home / "arm/bin/small", code=20)
