@@ -37,9 +37,16 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture
-def ws(tmp_path):
-    """A workspace with no Bazel, on a machine where bzconf has never run."""
-    return Workspace(tmp_path)
+def ws(tmp_path, tmp_path_factory):
+    """A workspace with no Bazel.
+
+    Each test gets the same path, so that it can share the proofs of earlier tests. A test of
+    a first run on a new machine removes XDG_CACHE_HOME.
+    """
+    workspace = Workspace(tmp_path_factory.getbasetemp() / "current")
+    workspace.env["XDG_CACHE_HOME"] = str(tmp_path_factory.getbasetemp() / "cache")
+    yield workspace
+    workspace.folder.rename(tmp_path / "as-left")
 
 
 @pytest.fixture

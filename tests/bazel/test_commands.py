@@ -42,6 +42,8 @@ OF_FILES = re.compile(
 def comparable(argv):
     words = OF_FILES.sub("", " ".join(argv)).split()
     words = ["FILE" if re.search(r"bazel-out/|\.cc?$", word) else word for word in words]
+    if "-c" in words:  # Bazel 9 names the source and the object ahead of the last flags.
+        words = [word for word in words if word not in ("-c", "-o", "FILE")]
     linkers = [index for index, word in enumerate(words) if word.startswith("-fuse-ld=")]
     kept = [word for index, word in enumerate(words) if index not in linkers[:-1]]  # The last wins.
     return [os.path.realpath(kept[0]), *kept[1:]]

@@ -53,6 +53,7 @@ def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
     )
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_every_released_name_is_still_there(ws, cuda_13, release):
-    assert not set((release / "interface.txt").read_text().splitlines()) - current(ws, cuda_13)
+def test_every_released_name_is_still_there(ws, cuda_13):
+    names = current(ws, cuda_13)
+    for release in RELEASES:
+        assert not set((release / "interface.txt").read_text().splitlines()) - names, release.name

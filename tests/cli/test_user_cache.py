@@ -18,6 +18,7 @@ def logged(cpu_ws):
         cpu_ws.script("mine", f'echo | tee -a {cpu_ws.home}/calls > /dev/null; exec gcc "$@"')
     )
     cpu_ws.offer("opt", "asan")
+    del cpu_ws.env["XDG_CACHE_HOME"]
     return cpu_ws
 
 
