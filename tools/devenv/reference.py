@@ -73,6 +73,10 @@ def schema() -> dict[str, Any]:
         "profiles": _object({}, _object(values | _keys(keys.PROFILE), own_value)),
         "templates": _object({}, {"type": "string"}),
         "install": _object({}, {"description": "The targets for this folder.", **_SHAPES["texts"]}),
+        "modules": {
+            "description": "The modules to configure with this workspace, and their defaults here.",
+            "anyOf": [_object({}, _object({}, _SCALAR)), {"type": ["array", "string"]}],
+        },
         "header": {"anyOf": [_object(_keys(keys.HEADER)), {"type": "string"}]},
     }
     return {

@@ -36,6 +36,13 @@ class Preset(NamedTuple):
     help: str = ""
     by_family: Mapping[str, Mapping[str, Value]] = {}  # The values that depend on the CPU's family.
 
+    def under(self, stronger: "Preset") -> "Preset":
+        """`stronger`, with this one's values for the options that it says nothing of."""
+        by_family = {k: v for k, v in self.by_family.items() if k not in stronger.values}
+        return stronger._replace(
+            values={**self.values, **stronger.values}, by_family={**by_family, **stronger.by_family}
+        )
+
     def for_family(self, family: str) -> "Preset":
         chosen = {
             key: values.get(family, values.get("other"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bzconf.answers import wishes
+from bzconf.answers import module_options, wishes
 from bzconf.answers.answers import Answer, Answers, Lost, Origin, Preset
 from bzconf.answers.option import CONTROLS, Option, Raw, Value, show
 from bzconf.base.errors import Malformed, redact, suggest
@@ -50,9 +50,9 @@ def resolve(
     )
     answers = {}
     lost: list[Lost] = []
-    wished = list(_wishes(options, inputs))
+    wished = [*_wishes(options, inputs), *_set_for_modules(options, inputs)]
     for option in options:
-        if option.key in wishes.LISTS:
+        if option.key in (*wishes.LISTS, module_options.LIST):
             continue
         given = [
             *(answer for key, answer in wished if key == option.key),
@@ -83,6 +83,15 @@ def _wishes(options: Sequence[Option], inputs: Inputs) -> Iterator[tuple[str, An
                 for key, value in found[option.name].items() if raw else ():
                     yield key, Answer(value, origin, source)
         wishes.combined(*found.values())
+
+
+def _set_for_modules(options: Sequence[Option], inputs: Inputs) -> Iterator[tuple[str, Answer]]:
+    for option in (o for o in options if o.key == module_options.LIST and not o.shadowed):
+        stated = [(inputs.flags.get(option.name), Origin.FLAG, option.flag)]
+        stated += [(inputs.env.get(name), Origin.VARIABLE, name) for name in option.variables]
+        for raw, origin, source in stated:
+            for key, value in module_options.read(raw or (), inputs.cwd, options).items():
+                yield key, Answer(value, origin, source)
 
 
 def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
@@ -137,6 +146,8 @@ def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Sav
     wanted = [spelling(name.lstrip("-")).lower() for name in names]
     for name in list(wanted):
         wanted += wishes.meant_by(name, saved.options)
+        if name == module_options.LIST:
+            wanted += filter(module_options.is_of_module, saved.options)
         if name not in known and wishes.option_for(name).name not in known:
             raise Malformed(f"--unset: there is no option {name!r}.", suggest(name, known))
     return saved.without(wanted)

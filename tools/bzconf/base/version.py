@@ -65,5 +65,15 @@ class Requirement(NamedTuple):
             for sign, bound in self.clauses
         )
 
+    def joined(self, other: "Requirement") -> "Requirement":
+        return Requirement(tuple(dict.fromkeys((*self.clauses, *other.clauses))))
+
+    @property
+    def can_be_met(self) -> bool:
+        """The lowest version that fits is 0, a bound, or the one that follows a bound."""
+        bounds = [bound for _, bound in self.clauses]
+        following = [(*bound[:-1], bound[-1] + 1) for bound in bounds]
+        return any(map(self.allows, [(0,), *bounds, *following]))
+
     def __str__(self) -> str:
         return ", ".join(f"{sign}{bound}" for sign, bound in self.clauses)

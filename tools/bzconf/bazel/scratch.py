@@ -20,7 +20,7 @@ from bzconf.state import transaction
 from bzconf.state.files import Files, link
 from bzconf.workspace.bazel_version import Bazel
 from bzconf.workspace.rc.effective import Flag
-from bzconf.workspace.settings import FLAGS
+from bzconf.workspace.settings import is_generated
 
 _SECONDS = 3600  # It may have a toolchain to download.
 _EXIT_BAD_FLAG = 2
@@ -121,8 +121,7 @@ def _rows(flags: Sequence[Flag]) -> list[list[str]]:
     """Targets are left out, and so are the flags of the generated package, which may be stale."""
     rows = []
     for flag in flags:
-        is_ours = flag.name.lstrip("@").startswith(FLAGS)
-        if flag.name and not is_ours:
+        if flag.name and not is_generated(flag.name):
             rows.append([flag.line.head, *flag.words])
         elif flag.line.config:  # A config with no flag would be undefined.
             rows.append([flag.line.head, "--logging=3"])

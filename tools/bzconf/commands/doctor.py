@@ -6,7 +6,7 @@ from bzconf import upstream
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import BzconfError, Finding
 from bzconf.base.paths import PROVED_FLAGS, RC
-from bzconf.commands import configure
+from bzconf.commands import configure, unlisted
 from bzconf.commands.stages import Outcome
 from bzconf.engine import rc_check
 from bzconf.machine.host import Host
@@ -26,7 +26,7 @@ def examine(inputs: Inputs) -> tuple[Sequence[str], list[Finding]]:
     except BzconfError as error:
         stale = "the configuration is stale: " if (inputs.workspace / RC).exists() else ""
         return [], [Finding(stale + error.summary, error.fix), *_of_bazel(inputs)]
-    found = findings(inputs, outcome)
+    found = [*findings(inputs, outcome), *unlisted.findings(outcome.plan.request)]
     warnings = [text for text in outcome.plan.warnings if text not in map(str, found)]
     if list(files.changed(inputs.workspace, outcome.configuration)) == [PROVED_FLAGS]:
         warnings.append("the flags in force have changed. They pass their proof; run bzconf.")

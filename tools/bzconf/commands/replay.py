@@ -52,9 +52,13 @@ def record(
 
 
 def _results(plan: Mapping[str, Any]) -> dict[str, str]:
-    results = {}
+    results: dict[str, str] = {}
     for key, value in plan.items():
         if key in _NOT_FOUND_BY_SEARCH:
+            continue
+        if key == "modules":
+            for module, theirs in value.items():
+                results |= {f"{module}.{name}": text for name, text in _results(theirs).items()}
             continue
         for name, inner in value.items() if isinstance(value, dict) else [("", value)]:
             if name not in ("flags", "llvm"):

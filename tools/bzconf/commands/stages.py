@@ -64,14 +64,29 @@ class Outcome(NamedTuple):
         return Report(summary.lines(plan.summary), self.warnings, plan.to_json(), next_step)
 
 
+def _in_force(detector: Detector, rc: RcFiles, found: Modules) -> tuple[FlagsInForce, Modules]:
+    """The workspace's own flags, and the module files that Bazel reads under them."""
+    bazel = detector.facts().bazel
+    flags = FlagsInForce(tuple(effective.flags_in(rc.all_lines)), detector.host, bazel)
+    if found.paths:
+        enabled = (flags.is_on(name) for name in ("enable_bzlmod", "enable_workspace"))
+        found = found.in_force(bazel.version, *enabled)
+    return flags, found
+
+
+def _with_modules(own: Project, inputs: Inputs, detector: Detector, found: Modules) -> Project:
+    from bzconf.commands import module_graph
+
+    rc = reader.read(inputs.workspace, detector.host, detector.facts().bazel, (RC, LATE_RC))
+    listed = module_graph.read(own, inputs.workspace, *_in_force(detector, rc, found))
+    return loader.load(inputs.workspace, features.builtins(), inputs.unwritten, listed)
+
+
 def make_request(
     answers: Answers, detector: Detector, workspace: Path, rc: RcFiles, found: Modules
 ) -> Request:
     host, facts = detector.host, detector.facts()
-    flags = FlagsInForce(tuple(effective.flags_in(rc.all_lines)), host, facts.bazel)
-    if found.paths:
-        enabled = (flags.is_on(name) for name in ("enable_bzlmod", "enable_workspace"))
-        found = found.in_force(facts.bazel.version, *enabled)
+    flags, found = _in_force(detector, rc, found)
     wanted = answers.text("proof") or None
     paths = answers.words("machine")
     host.cache.watch(paths)
@@ -93,10 +108,11 @@ def make_request(
 def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome:
     workspace, host, builtins = inputs.workspace, detector.host, features.builtins()
     host.cache.watch([workspace / PROJECT_FILE])
-    project = loader.load(workspace, builtins, inputs.unwritten)
+    own = loader.load(workspace, builtins, inputs.unwritten)
     found = modules.read(workspace, inputs.unwritten)
     host.cache.watch(found.paths)
     package.refuse_to_downgrade(workspace)
+    project = _with_modules(own, inputs, detector, found) if own.listed else own
     names = [option.name for option in builtins.options]
     before = saved.read(workspace, ANSWERS, names, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, project.options)
@@ -109,7 +125,7 @@ def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome
         request = _interview(request, in_use, inputs, detector, asker)
         request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
     added_configs = _added_configs(request, inputs)
-    package_files = process.once(lambda: package.files(workspace, project, found))
+    package_files = process.once(lambda: package.files(workspace, own, found))
     request.provers.direct.meanwhile(package_files)
     plan = search.solve(request, in_use, added_configs)
     _refuse_absent_configs(plan, inputs)

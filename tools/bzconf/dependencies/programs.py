@@ -54,7 +54,7 @@ def find_by_tool(search: Search, name: str, cflags: Sequence[str], libs: Sequenc
 def _ask(search: Search, argv: list[str]) -> Completed:
     """In the workspace, as a project's own script expects; and with no more than a build has."""
     cache, env = search.host.cache, search.host.plain_env
-    key = ("program", argv, env)
+    key = ("program", argv, env, str(search.workspace))
     if known := cache.get(key):
         return Completed(*known)
     result = process.run(argv, env=env, cwd=search.workspace, timeout=_SECONDS)

@@ -83,7 +83,8 @@ def _is_removable(word: str, line: Line) -> bool:
     """The flag for the compiler stays, since by it the guard knows that bzconf has run."""
     if word.startswith(settings.flag("_compiler", "")):
         return False
-    return word.startswith("--//") or bool(line.source and _LABEL_FLAG.match(word))
+    is_ours = word.startswith("--//") or settings.is_generated(word)
+    return is_ours or bool(line.source and _LABEL_FLAG.match(word))
 
 
 def imports(workspace: Path, rc: RcFiles, *, late: bool) -> Files:

@@ -32,6 +32,7 @@ def files(workspace: Path, project: Project, modules: Modules) -> Files:
     refuse_to_downgrade(workspace)
     written = _written(workspace)
     context = package_names.context(project, _older_flags(workspace)) | modules.repos
+    context["listed"] = {one.name: modules.repo(one.name) for one in project.listed}
     texts = {
         "bazelrc": _RC.format(version=bzconf.__version__, path=project_rc(project.digest)),
         ".gitattributes": _ATTRIBUTES,
@@ -77,6 +78,11 @@ def _written(workspace: Path) -> dict[str, int]:
             if path.is_file() and (header := _ANY_HEADER.search(path.read_bytes()[:200])):
                 found[path.relative_to(workspace).as_posix()] = int(header[1])
     return found
+
+
+def format_of(workspace: Path) -> int:
+    """The newest format among the package's files, or 0 if bzconf wrote none of them."""
+    return max(_written(workspace).values(), default=0)
 
 
 def written_by(workspace: Path) -> Version | None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from bzconf.answers.answers import Answer
 from bzconf.base import system
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.triple import Triple
 from bzconf.engine.request import Rejection, Request, Trial
 from bzconf.engine.selection import Choice, Needs, Selection
@@ -36,7 +35,8 @@ def objection(compiler: Compiler, cpu_family: str, request: Request) -> str | No
         return f"it builds for {compiler.triple}, not for {cpu_family} {wanted_os}"
     requirement = request.project.requirement(compiler.family)
     if not requirement.allows(compiler.version):
-        return f"{PROJECT_FILE} requires {compiler.family} {requirement}"
+        asker = request.project.who_requires(compiler.family)
+        return f"{asker} requires {compiler.family} {requirement}"
     return None
 
 

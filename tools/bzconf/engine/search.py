@@ -8,7 +8,6 @@ from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Origin
 from bzconf.base import system
 from bzconf.base.errors import BzconfError, Impossible, Missing
-from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine import compilers, configs, rc_check, toolchain_proof, workspace_answers
 from bzconf.engine.feature import Features
 from bzconf.engine.plan import Plan
@@ -44,7 +43,8 @@ def _check_bazel(request: Request) -> None:
     version, wanted = request.facts.bazel.version, request.project.requirement("bazel")
     if version and not wanted.allows((*version, 999) if len(version) == 1 else version):
         raise Impossible(
-            f"{PROJECT_FILE} requires Bazel {wanted}, and this is Bazel {version}.",
+            f"{request.project.who_requires('bazel')} requires Bazel {wanted}, "
+            f"and this is Bazel {version}.",
             f"install Bazel {wanted}, or use Bazelisk with a .bazelversion that names one.",
         )
     if version and version.major < 6:

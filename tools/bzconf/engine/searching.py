@@ -15,7 +15,12 @@ from bzconf.engine.selection import Selection
 
 def wish(request: Request, name: str) -> Answer:
     """True or a prefix after `--with`, False after `--without`, FALLBACK, or else None."""
-    return request.answers[wishes.option_for(name).key]
+    own = request.answers[wishes.option_for(name).key]
+    for need in request.project.needs if request.project.modules else ():
+        if need.name == name:  # What is said of zlib holds for a module's zlib too.
+            general = request.answers[wishes.option_for(need.own_name).key]
+            return general if general.origin < own.origin else own
+    return own
 
 
 def search_for(selection: Selection, name: str | None) -> Search:

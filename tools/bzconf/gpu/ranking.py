@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine.request import Request, Trial
 from bzconf.gpu.language import Device, Language, Target, Toolkit
 from bzconf.toolchain.compiler import Unusable
@@ -58,7 +57,8 @@ def _check_version(language: Language, toolkit: Toolkit, request: Request) -> No
     requirement = request.project.requirement(language.name)
     if not requirement.allows(toolkit.version):
         raise Impossible(
-            f"{PROJECT_FILE} requires {language.title} {requirement}, and {toolkit} is not that.",
+            f"{request.project.who_requires(language.name)} requires {language.title} "
+            f"{requirement}, and {toolkit} is not that.",
             f"install {language.title} {requirement}, and pass its root as --{language.name}-path.",
             option=f"{language.name}-path",
         )

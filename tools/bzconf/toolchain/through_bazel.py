@@ -36,7 +36,7 @@ from bzconf.toolchain.toolchain import Toolchain
 from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace.modules import Modules
 from bzconf.workspace.rc.flag_table import IMMATERIAL
-from bzconf.workspace.settings import FLAGS
+from bzconf.workspace.settings import FLAGS, is_generated
 
 _STAGES = {"CppArchive": "archive", "CppLink": "link", "DeviceLink": "link", "Genrule": "run"}
 # A config that has only these is given to one target, so that one build proves many configs.
@@ -200,7 +200,7 @@ class BazelProver:
     def key(self, flags: FlagsInForce) -> str:
         """Stands for all that is not a file, and on which Bazel's answer depends."""
         material = [flag for flag in flags.applied if flag.name not in IMMATERIAL]
-        words = [flag.words for flag in material if not flag.name.startswith(FLAGS)]
+        words = [flag.words for flag in material if not is_generated(flag.name)]
         inherited = {name: self._host.variable(name) for name in _inherited(flags)}
         return digest(flags.bazel, words, flags.action_env(), inherited, length=32)
 

@@ -43,6 +43,11 @@ def chain(outer: Setting, *names: str) -> list[Setting]:
     return settings
 
 
-def flag(name: str, value: object) -> str:
-    """The Bazel flag that sets one of the generated package's flags."""
-    return f"--{FLAGS}:{name}={str(value).lower() if isinstance(value, bool) else value}"
+def flag(name: str, value: object, repo: str = "") -> str:
+    """The Bazel flag that sets one of the generated package's flags, or one of a module's."""
+    return f"--{repo}{FLAGS}:{name}={str(value).lower() if isinstance(value, bool) else value}"
+
+
+def is_generated(flag: str) -> bool:
+    """Whether a flag, or its name, is of the generated package or of a module's."""
+    return f"{FLAGS}:" in flag.partition("=")[0]

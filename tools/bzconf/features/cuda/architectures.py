@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine.request import Request
 from bzconf.features.cuda import rules_cuda
 from bzconf.features.cuda.arch import FAMILIES, ArchRequest, Archs, CudaArch, parse_archs
@@ -32,8 +31,8 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     for arch in archs.every:
         if not floor.allows(divmod(arch.number, 10)):
             raise Impossible(
-                f"{PROJECT_FILE} requires compute capability {floor}, "
-                f"not {arch.dotted}{source_note}.",
+                f"{request.project.who_requires('cuda-archs')} requires compute capability "
+                f"{floor}, not {arch.dotted}{source_note}.",
                 f"pass --cuda-archs with capabilities that are {floor}.",
                 option="cuda-archs",
             )

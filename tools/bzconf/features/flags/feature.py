@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from bzconf.base.errors import Impossible, Malformed
-from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine.feature import Feature, only
 from bzconf.engine.records import Contribution, Decision, Line, Row, each
 from bzconf.engine.request import Request
@@ -18,9 +17,10 @@ from bzconf.toolchain.variables import SHAPING_VARIABLES
 def configure(selection: Selection) -> Contribution:
     request = selection.request
     cxx, theirs = request.project.cxx, standards.in_force(request.given)
+    asker = request.project.who_requires("cxx")
     if cxx and theirs and standards.is_older(theirs[1], cxx):
         raise Impossible(
-            f"{theirs[0].cited} gives C++{theirs[1]}, and {PROJECT_FILE} requires C++{cxx}.",
+            f"{theirs[0].cited} gives C++{theirs[1]}, and {asker} requires C++{cxx}.",
             "remove that flag, or raise its standard.",
         )
     lines = []
@@ -33,7 +33,7 @@ def configure(selection: Selection) -> Contribution:
         # The compiler feature writes this variable.
         if not line.flags[0].startswith("--repo_env=BAZEL_LINKOPTS="):
             lines.append(line)
-    standard, source = (theirs[1], theirs[0].line.place) if theirs else (cxx, PROJECT_FILE)
+    standard, source = (theirs[1], theirs[0].line.place) if theirs else (cxx, asker)
     return Contribution(
         lines=lines,
         assertions=standards.assertion(cxx),

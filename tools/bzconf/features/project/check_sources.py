@@ -16,7 +16,7 @@ _USUAL_TYPES = """#include <stddef.h>
 
 
 def sources(check: Check) -> list[str]:
-    """The check passes if one of them builds.
+    """The first of them that compiles is the one that counts.
 
     Taking a symbol's address makes it link, but a constant or an overloaded name has none.
     """

@@ -14,11 +14,13 @@ from bzconf.engine.selection import Choice, Selection
 from bzconf.features.project import (
     checks,
     fallbacks,
+    modules,
     need_errors,
     needs,
     options,
     per_config,
     placeholders,
+    same_install,
 )
 from bzconf.features.project.language import Language
 from bzconf.features.project.per_config import Differences
@@ -109,6 +111,8 @@ class ProjectChoice(Choice):
                     check.help or "install what it needs, or choose another compiler with --cc.",
                     details=[checks.why(self.checked[check.name])],
                 )
+        if request.project.modules:
+            same_install.check(request.project, self.needed, self.checked, on)
 
     def _plan(self, selection: Selection) -> dict[str, Any] | None:
         request = selection.request
@@ -125,25 +129,26 @@ class ProjectChoice(Choice):
         results = list(self._result_lines(selection))
         libraries = [*self._libraries(selection), *self.differences.libraries.values()]
         common = Contribution(
-            lines=[*self._lines(selection, on), *results, *self.differences.lines()],
+            lines=[*self._lines(selection, on), *results, *self.differences.lines(request.project)],
             compiler_flags=[flag for line in results for flag in line.flags],
             packages=[library.package for library in libraries],
-            settings=sorted(on),
+            settings=sorted(name for name in on if not request.project.owner(name)),
             tool_paths=[path for one in libraries for path in (*one.paths, *one.linkopts)],
             watched=[path for one in libraries for path in one.files],
             left_out={**need_errors.unfit_configs(self.needed), **self.differences.unusable},
         )
         if not self.checked_with:
-            return common
+            return modules.added_to(common, request.project)
         report = Report(request, self.checked, self.needed, on, self.language)
         warnings = [*options.unmet(request, on), *need_errors.warnings(selection, self.needed, on)]
-        return common._replace(
+        reported = common._replace(
             warnings=warnings if selection.is_complete else [],
             decisions=[self.differences.remarked(decision) for decision in report.decisions()],
             summary=list(report.summary()),
             json=report.to_json(),
             found={"python": (report.python.program, "")} if report.python else {},
         )
+        return modules.added_to(reported, request.project)
 
     def _lines(self, selection: Selection, on: set[str]) -> Iterator[Line]:
         request = selection.request
@@ -151,7 +156,7 @@ class ProjectChoice(Choice):
             return
         yield from self.language.lines(selection)
         for option in request.project.own_options:
-            flag = settings.flag(option.identifier, request.answers[option.key].value)
+            flag = request.project.flag("", option.identifier, request.answers[option.key].value)
             yield Line((flag,), f"The option {option.name}.", option.name)
             yield from options.added_lines(option, request, on, self.plan)
         for name, result in self.needed.items() if selection.compiler.cl else ():
@@ -162,20 +167,21 @@ class ProjectChoice(Choice):
     def _result_lines(self, selection: Selection) -> Iterator[Line]:
         if not self.checked_with:
             return
-        for check in selection.request.project.checks:
+        project = selection.request.project
+        for check in project.checks:
             result = self.checked[check.name]
-            flags = [settings.flag(f"_check_{check.name}", checks.spelled(result))]
+            flags = [project.flag("_check_", check.name, checks.spelled(result))]
             if check.links:
                 library = result.dependency or self.differences.libraries.get(check.name)
-                flags.append(_library_flag(check.name, library))
+                flags.append(project.flag("_library_", check.name, _label(library)))
             yield Line(tuple(flags), f"What the check {check.name} found.", check.name)
-        for need in selection.request.project.needs:
+        for need in project.needs:
             result = self.needed[need.name]
-            flags = [settings.flag(f"_check_{need.setting}", not result.is_missing)]
-            if result.left_to_build:
-                flags.append(settings.flag(f"_library_{need.setting}", need.fallback_target))
-            else:
-                flags.append(_library_flag(need.setting, result.dependency))
+            label = need.fallback_target if result.left_to_build else _label(result.dependency)
+            flags = [
+                project.flag("_check_", need.setting, not result.is_missing),
+                project.flag("_library_", need.setting, label),
+            ]
             origin = need.fallback if result.left_to_build else result.dependency or "absent"
             yield Line(tuple(flags), f"The dependency {need.name}: {origin}.", need.name)
 
@@ -202,5 +208,5 @@ def _language(selection: Selection, needed: Mapping[str, Result], on: set[str]) 
     return language
 
 
-def _library_flag(setting: str, found: Dependency | None) -> str:
-    return settings.flag(f"_library_{setting}", found.label if found else settings.NOT_FOUND)
+def _label(found: Dependency | None) -> str:
+    return found.label if found else settings.NOT_FOUND

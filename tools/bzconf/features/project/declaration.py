@@ -20,6 +20,12 @@ DECLARATION = Declaration(
             metavar="NAME",
         ),
         Option(
+            "set",
+            "words",
+            "Answer an option of a module that the project lists.",
+            metavar="MODULE.OPTION=VALUE",
+        ),
+        Option(
             "python",
             "string",
             "The Python to build for, where the project depends on one.",

@@ -21,10 +21,12 @@ def given_lines(request: Request) -> Iterator[Line]:
 
 def rc_answers(request: Request) -> Mapping[str, Answer]:
     """The workspace's rc files may set an option through its Bazel flag."""
-    by_flag = {f"{settings.FLAGS}:{o.identifier}": o for o in request.project.own_options}
+    project = request.project
+    by_flag = {project.flag("", o.identifier, "")[2:-1]: o for o in project.own_options}
+    packages = (f"{settings.FLAGS}:", *(f"{m.repo}{settings.FLAGS}:" for m in project.modules))
     found = {}
     for flag in request.given.applied:
-        if not flag.line.number or not flag.name.startswith(f"{settings.FLAGS}:"):
+        if not flag.line.number or not flag.name.startswith(packages):
             continue
         if option := by_flag.get(flag.name):
             as_text = option._replace(kind=option.kind.replace("path", "string"))
@@ -43,13 +45,14 @@ def question(option: Option, request: Request, outlook: Selection | None) -> Que
 
 
 def _nothing(selection: Selection) -> Contribution:
-    return Contribution(json={"options": {}, "checks": {}, "dependencies": {}, "locations": {}})
+    keys = ("options", "checks", "dependencies", "locations", "modules")
+    return Contribution(json={key: {} for key in keys})
 
 
 def choices(trial: Trial) -> Sequence[Choice]:
     """A project that declares nothing is spared the import of every finder."""
     project = trial.request.project
-    if not project.own_options and not project.checks and not project.needs:
+    if not project.items and not project.modules:
         return only(_nothing)(trial)
     from bzconf.features.project.choice import ProjectChoice
 

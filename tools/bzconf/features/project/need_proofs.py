@@ -44,6 +44,9 @@ class NeedProofs(NamedTuple):
 
     def of_candidate(self, found: Dependency) -> Sequence[Program] | NotFound:
         """Its programs, unless something rules it out beforehand."""
+        if found.version and not self.need.version_for_others.allows(found.version):
+            others = ", ".join(self.need.same_as)
+            return NotFound(f"is not {self.need.version_for_others}, as it must be for {others}")
         if self.need.program:
             return []
         if self.need.static and found.via == "compiler":
@@ -91,7 +94,7 @@ class NeedProofs(NamedTuple):
         need = self.need
         if need.program or need.known_as in known.KNOWN or need.usage.headers or need.usage.symbol:
             return None
-        return likely_headers.of(self.search, need.name, found)
+        return likely_headers.of(self.search, need.own_name, found)
 
     def _checks(self, found: Dependency) -> list[Check]:
         """Of three headers that are guessed, one may not be meant for users. Two must pass."""

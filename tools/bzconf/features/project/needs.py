@@ -84,6 +84,9 @@ def _sorted_out(
             results[need.name] = offered[need.known_as or ""]
         else:
             search = replace(searching.search_for(selection, need.name), static=need.static)
+            module = request.project.owner(need.setting)
+            if module and (need.program or need.cflags_from or need.libs_from):
+                search = replace(search, workspace=module.folder)  # Its own scripts are there.
             proofs[need.name] = NeedProofs(need, search, selection, prove)
     return results, proofs
 
@@ -164,7 +167,7 @@ def _finders(need: Need) -> list[Finder]:
     if need.known_as in known.KNOWN:
         return [known.KNOWN[need.known_as].finder]
     if need.known_as:
-        return [partial(by_name.find, name=need.name, headers=wanted.headers)]
+        return [partial(by_name.find, name=need.own_name, headers=wanted.headers)]
     finders: list[Finder] = []
     if wanted.package:
         finders.append(partial(pkg_config.find, package=wanted.package))
@@ -177,11 +180,14 @@ def _finders(need: Need) -> list[Finder]:
     if need.cflags_from or need.libs_from:
         finders.append(
             partial(
-                programs.find_by_tool, name=need.name, cflags=need.cflags_from, libs=need.libs_from
+                programs.find_by_tool,
+                name=need.own_name,
+                cflags=need.cflags_from,
+                libs=need.libs_from,
             )
         )
     if wanted.libraries:
         finders.append(
-            lambda search: prefix.find(search, need.name, wanted.headers, wanted.libraries)
+            lambda search: prefix.find(search, need.own_name, wanted.headers, wanted.libraries)
         )
     return finders

@@ -55,7 +55,7 @@ def refuse_unanswered(request: Request, settings: Collection[str]) -> None:
         and (not request.answers.stated(option.key) or request.answers[option.key].value == "")
     ]
     if missing:
-        ways = [f"pass {option.flag} or set {option.variables[-1]}" for option in missing]
+        ways = [" or set ".join([f"pass {o.flag}", *o.variables[-1:]]) for o in missing]
         raise Malformed(
             f"the project requires a value for {', '.join(option.name for option in missing)}.",
             "; ".join(ways) + ".",

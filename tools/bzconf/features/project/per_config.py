@@ -17,7 +17,7 @@ from bzconf.engine.selection import Selection
 from bzconf.features.project import checks
 from bzconf.toolchain.included import Included
 from bzconf.workspace import settings
-from bzconf.workspace.project.model import Check
+from bzconf.workspace.project.model import Check, Project, unqualified
 
 # What lets a check's own text, with no header's help, tell one set of flags from another.
 _ASKS_THE_COMPILER = re.compile(r"#\s*(if|el|pragma)|\b(_[_A-Za-z]\w*|asm|NDEBUG|max_align_t)\b")
@@ -46,9 +46,11 @@ class _Exception(NamedTuple):
     case: _Case
     answer: str  # true, false or a size.
 
-    def __str__(self) -> str:
+    def flag(self, project: Project) -> str:
+        name, module = self.case.check.name, project.owner(self.case.check.name)
         configs = "+".join(f"{config.axis}={config.name}" for config in self.case.configs)
-        return f"{self.case.check.name}:{self.family}:{configs}:{self.answer}"
+        value = f"{unqualified(name)}:{self.family}:{configs}:{self.answer}"
+        return settings.flag("_exceptions", value, module.repo if module else "")
 
 
 class Differences(NamedTuple):
@@ -57,9 +59,9 @@ class Differences(NamedTuple):
     libraries: Mapping[str, Dependency] = {}  # Of the checks that pass only under a config.
     unusable: Mapping[str, str] = {}  # The configs under which a required check fails, and why.
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self, project: Project) -> Iterator[Line]:
         if self.exceptions:
-            flags = tuple(settings.flag("_exceptions", one) for one in self.exceptions)
+            flags = tuple(one.flag(project) for one in self.exceptions)
             yield Line(flags, "The checks that a config gives another answer.", "checks")
         for config in self.markers:
             flags = (settings.flag("_configs", f"{config.axis}={config.name}"),)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from bzconf.answers.option import show
+from bzconf.answers.option import Value, show
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
@@ -13,7 +13,7 @@ from bzconf.engine.records import Decision, Row
 from bzconf.engine.request import Request
 from bzconf.features.project import checks, options
 from bzconf.features.project.language import Language
-from bzconf.workspace.project.model import Check, Need
+from bzconf.workspace.project.model import Check, Module, Need, unqualified
 
 _UNPROVED = "it is built from source, and was not proved"
 
@@ -78,17 +78,38 @@ class Report(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         project = self.request.project
-        found = {need.name: self._in_force(need) for need in project.needs}
+        found = {need.name: self._in_force(need) for need in project.needs if not need.module}
         return {
-            "options": {
-                o.identifier: options.in_force(o, self.request, self.on)
-                for o in project.own_options
-            },
-            "checks": {check.name: self._answer(check) for check in project.checks},
-            "dependencies": {need.name: self._need_json(need) for need in project.needs},
+            **self._json_of(None),
             "locations": {name: _location(one or Dependency("")) for name, one in found.items()},
+            "modules": {module.name: self._json_of(module) for module in project.modules},
             **({"cxx": self.language.standard} if self.language.standard else {}),
         }
+
+    def _json_of(self, module: Module | None) -> dict[str, Any]:
+        """What one module declares, or with None the workspace itself."""
+        project = self.request.project
+        return {
+            "options": {
+                unqualified(name): value
+                for name, value in self._option_values().items()
+                if project.owner(name) is module
+            },
+            "checks": {
+                unqualified(check.name): self._answer(check)
+                for check in project.checks
+                if project.owner(check.name) is module
+            },
+            "dependencies": {
+                need.own_name: self._need_json(need)
+                for need in project.needs
+                if project.owner(need.setting) is module
+            },
+        }
+
+    def _option_values(self) -> dict[str, Value]:
+        own = self.request.project.own_options
+        return {o.identifier: options.in_force(o, self.request, self.on) for o in own}
 
     def _need_json(self, need: Need) -> dict[str, Any]:
         if found := self._in_force(need):
@@ -103,7 +124,7 @@ class Report(NamedTuple):
                 "Standard", [f"C++{self.language.standard}, for {self.language.standard_for}"]
             )
         project = self.request.project
-        values = self.to_json()["options"]
+        values = self._option_values()
         shown = [f"{name}={show(v)}" for name, v in values.items() if v not in (None, "")]
         yield Row("Options", [" ".join(shown)])
         yield Row("Checks", [" ".join(f"{c.name}={self._shown(c)}" for c in project.checks)])

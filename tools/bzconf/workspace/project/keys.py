@@ -15,7 +15,7 @@ _WHEN = Key("text", "A setting that must match, such as `avx2`, `allocator=je` o
 
 TOP = (
     *("version", "requires", "uses", "defaults", "variables", "options", "checks"),
-    *("dependencies", "profiles", "templates", "install", "header"),
+    *("dependencies", "profiles", "templates", "install", "modules", "header"),
 )
 HEADER = {
     "path": Key("text", "As an `#include` names it. Default: `bzconf/config.h`."),

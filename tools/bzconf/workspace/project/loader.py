@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -17,12 +17,14 @@ from bzconf.state.cache import digest
 from bzconf.workspace.project import keys, names, needs, presets, shipped
 from bzconf.workspace.project.checks import read_check
 from bzconf.workspace.project.header import read_header
+from bzconf.workspace.project.listed import read_listed
 from bzconf.workspace.project.model import (
     FORMAT,
     STANDARDS,
     BuiltIns,
     Check,
     Limit,
+    Module,
     Need,
     Project,
     Template,
@@ -34,14 +36,60 @@ _NOT_CONFIGURING = ("version", "install")  # These sections have no bearing on a
 _NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
 
 
-def load(workspace: Path, builtin: BuiltIns, unwritten: Mapping[str, bytes] = {}) -> Project:
-    """The workspace's project file; a workspace that has none asks for nothing."""
+def load(
+    workspace: Path,
+    builtin: BuiltIns,
+    unwritten: Mapping[str, bytes] = {},
+    modules: Sequence[Module] = (),
+) -> Project:
+    """The workspace's project file, joined with `modules`. With no file, it asks for nothing."""
     if PROJECT_FILE in unwritten:
         root = yamlfile.parse(unwritten[PROJECT_FILE].decode(), PROJECT_FILE, FORMAT)
     elif os.path.lexists(workspace / PROJECT_FILE):
         root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
     else:
-        return Project(builtin.options, digest=_digest({}))
+        return Project(builtin.options, digest=_digest({}, bzconf.__version__))
+    project, sections = _declared(root, workspace, builtin, bzconf.__version__)
+    if modules:
+        from bzconf.workspace.project import graph
+
+        project = graph.joined(project, modules)
+    reading = _reading(project, workspace, builtin)
+    defaults = presets.read_defaults(sections["defaults"], sections["options"], reading)
+    return project._replace(
+        defaults=project.defaults.under(defaults),
+        profiles=presets.read_profiles(sections["profiles"], reading),
+    )
+
+
+def load_module(folder: Path, name: str, builtin: BuiltIns, writer: str) -> Project:
+    """A module's own file. `writer` is the version of bzconf that its digest is for."""
+    if not os.path.lexists(folder / PROJECT_FILE):
+        return Project(builtin.options, digest=_digest({}, writer))
+    root = yamlfile.load(folder / PROJECT_FILE, f"@{name}//{PROJECT_FILE}", FORMAT)
+    project, sections = _declared(root, folder, builtin, writer)
+    ignored = []
+    if stated := [key.text() for key, _ in sections["defaults"].pairs()]:
+        ignored.append(f"its defaults for {', '.join(stated)}")
+    if project.templates:
+        ignored.append("its templates")
+    if adding := [option.name for option in project.own_options if option.bazelrc]:
+        ignored.append(f"the bazelrc of {', '.join(adding)}")
+    reading = _reading(project, folder, builtin)
+    defaults = presets.read_defaults(_NOTHING, sections["options"], reading)
+    return project._replace(defaults=defaults, ignored=tuple(ignored))
+
+
+def _reading(project: Project, folder: Path, builtin: BuiltIns) -> presets.Reading:
+    visible = {option.name: option for option in project.options if not option.shadowed}
+    lacks_modules = bool(project.listed and not project.modules)
+    return presets.Reading(visible, builtin.config_answers, folder, project.options, lacks_modules)
+
+
+def _declared(
+    root: Node, workspace: Path, builtin: BuiltIns, writer: str
+) -> tuple[Project, dict[str, Node]]:
+    """The project without its defaults and profiles, and each section of its file."""
     _check_bzconf(root)
     # Keys such as `x-common` only hold anchors.
     pairs = [(k, v) for k, v in root.pairs() if not k.text().startswith(("x-", ".", "_"))]
@@ -75,15 +123,11 @@ def load(workspace: Path, builtin: BuiltIns, unwritten: Mapping[str, bytes] = {}
         install=shipped.read_section(sections["install"]),
         header=read_header(sections["header"]),
         unused=_unused(found.get("uses"), builtin.optional),
-        digest=_digest(found),
+        digest=_digest(found, writer),
         has_file=True,
+        listed=read_listed(sections["modules"]),
     )
-    visible = {option.name: option for option in project.options if not option.shadowed}
-    reading = presets.Reading(visible, builtin.config_answers, workspace, project.options)
-    return project._replace(
-        defaults=presets.read_defaults(sections["defaults"], sections["options"], reading),
-        profiles=presets.read_profiles(sections["profiles"], reading),
-    )
+    return project, sections
 
 
 def _check_bzconf(root: Node) -> None:
@@ -117,7 +161,7 @@ def read_uses(words: Iterable[str], optional: tuple[str, ...]) -> list[str]:
     return [name for name in optional if name in names or "all" in names]
 
 
-def _digest(sections: Mapping[str, Node]) -> str:
+def _digest(sections: Mapping[str, Node], writer: str) -> str:
     """It is the same whatever the layout, the comments, the `help` and the order of keys."""
 
     def plain(node: Node, depth: int) -> object:
@@ -132,7 +176,7 @@ def _digest(sections: Mapping[str, Node]) -> str:
     meant = {
         name: plain(node, 0) for name, node in sections.items() if name not in _NOT_CONFIGURING
     }
-    return digest(bzconf.__version__, sorted(meant.items()))
+    return digest(writer, sorted(meant.items()))
 
 
 def _variables(node: Node, options: list[Option], taken: dict[str, str]) -> dict[str, Option]:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
-from bzconf.base.paths import PACKAGE
+from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement
+from bzconf.base.yamlfile import Node
+from bzconf.workspace import settings
 from bzconf.workspace.project.shipped import Shipped
 from bzconf.workspace.settings import Setting
 
@@ -67,23 +70,27 @@ class Need(NamedTuple):
     program: str = ""
     embed: bool = False
     static: bool = False
-    fallback: str = ""  # A label.
+    fallback: str = ""  # A label, as the project wrote it.
+    fallback_target: str = ""  # An alias in the package, where that label means what was meant.
+    module: str = ""  # The identifier of the module that declares it.
+    same_as: tuple[str, ...] = ()  # Other modules' entries for this library.
+    version_for_others: Requirement = Requirement()  # What the required ones of those ask for.
     required: bool = True
     when: str | None = None
     help: str = ""
 
     @property
+    def own_name(self) -> str:
+        """Without its module's."""
+        return self.name.removeprefix(f"{self.module}.")
+
+    @property
     def identifier(self) -> str:
-        return wishes.identifier(self.name)
+        return wishes.identifier(self.own_name)
 
     @property
     def setting(self) -> str:
-        return f"have_{self.identifier}"
-
-    @property
-    def fallback_target(self) -> str:
-        """An alias in the generated package, where the label means what the project meant."""
-        return f"//{PACKAGE}/deps:_fallback_{self.identifier}"
+        return f"{self.module}.have_{self.identifier}".removeprefix(".")
 
     @property
     def known_as(self) -> str | None:
@@ -108,7 +115,35 @@ class Template(NamedTuple):
     place: str
 
 
+class Listed(NamedTuple):
+    """An entry of `modules`. Its values can be read only once the module's options are known."""
+
+    name: str
+    values: Node
+    place: str
+
+
+class Module(NamedTuple):
+    """Another project, which is configured with this one."""
+
+    name: str
+    repo: str  # As this workspace's labels name it, with its @ signs.
+    folder: Path
+    project: "Project"
+    flags: frozenset[str]  # The private flags that its package has.
+    values: Mapping[str, Value] = {}  # Its options' defaults here, by their names.
+
+    @property
+    def identifier(self) -> str:
+        return self.name.lower().replace("-", "_")
+
+    def qualified(self, name: str) -> str:
+        return f"{self.identifier}.{name}"
+
+
 class Project(NamedTuple):
+    """Once `modules` are known, the options, checks, needs and limits are of them all."""
+
     builtin_options: tuple[Option, ...] = ()
     requires: Mapping[str, Requirement] = {}
     cxx: str | None = None
@@ -124,6 +159,10 @@ class Project(NamedTuple):
     unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
     digest: str = ""  # Of what the file means, and of bzconf's version.
     has_file: bool = False
+    listed: tuple[Listed, ...] = ()
+    modules: tuple[Module, ...] = ()
+    required_by: Mapping[str, str] = {}  # Who states each limit, where modules have a say.
+    ignored: tuple[str, ...] = ()  # Of a module: what only a root may ask for.
 
     @property
     def items(self) -> tuple[Option | Check | Need, ...]:
@@ -131,8 +170,10 @@ class Project(NamedTuple):
 
     @property
     def options(self) -> tuple[Option, ...]:
-        names = [*(need.name for need in self.needs), *(c.name for c in self.checks if c.links)]
-        return (*self.builtin_options, *self.own_options, *map(wishes.option_for, names))
+        names = [name for need in self.needs for name in (need.own_name, need.name)]
+        names += [check.name for check in self.checks if check.links]
+        wished = {option.key: option for option in map(wishes.option_for, names)}
+        return (*self.builtin_options, *self.own_options, *wished.values())
 
     @property
     def goes_by_family(self) -> bool:
@@ -148,6 +189,24 @@ class Project(NamedTuple):
 
     def requirement(self, name: str) -> Requirement:
         return self.requires.get(name, Requirement())
+
+    def who_requires(self, name: str) -> str:
+        return self.required_by.get(name, PROJECT_FILE)
+
+    def owner(self, name: str) -> Module | None:
+        """The module of a setting, a check or an option's identifier. None is for the root."""
+        start = name.rpartition(".")[0]
+        return next((module for module in self.modules if module.identifier == start), None)
+
+    def flag(self, kind: str, name: str, value: object) -> str:
+        """Sets the flag of this kind, such as `_check_`, in the package that has `name`."""
+        module = self.owner(name)
+        return settings.flag(kind + unqualified(name), value, module.repo if module else "")
+
+
+def unqualified(name: str) -> str:
+    """A setting, a check or an option as its own module names it."""
+    return name.rpartition(".")[2]
 
 
 def choice_setting(option: Option, choice: str) -> str:

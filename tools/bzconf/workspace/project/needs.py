@@ -3,12 +3,14 @@
 import re
 import shlex
 
+from bzconf.answers import wishes
+from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement
 from bzconf.base.yamlfile import Node
 from bzconf.workspace.project import keys
 from bzconf.workspace.project.checks import read_usage
 from bzconf.workspace.project.model import PYTHON_PACKAGES, Check, Need
-from bzconf.workspace.project.options import boolean, one_line, word_list
+from bzconf.workspace.project.options import boolean, named_entries, one_line, word_list
 
 _NAME = r"[A-Za-z][\w.+-]{0,63}"
 # These go into a command line of CMake's, where a semicolon or a `$` would mean more.
@@ -25,21 +27,12 @@ _SHELL_SIGNS = ("|", "||", "&&", ";", ">", "<", "2>&1")
 
 def read_section(section: Node) -> list[tuple[Node, Need]]:
     """A list of names will do, too. A package of Python's brings Python with it."""
-    pairs = section.pairs() if section.kind != "list" else _listed(section)
-    needs = [(key, _read(key, body)) for key, body in pairs]
+    needs = [(key, _read(key, body)) for key, body in named_entries(section)]
     names = [need.identifier for _, need in needs]
     for key, need in needs:
         if need.known_as in PYTHON_PACKAGES and "python" not in names:
             return [(key, Need("python", Check("python"), required=False)), *needs]
     return needs
-
-
-def _listed(section: Node) -> list[tuple[Node, Node]]:
-    pairs = []
-    for item in section.items():
-        nothing = Node(item.file, item.line, "", empty=True)
-        pairs += item.pairs() if item.kind == "mapping" else [(item, nothing)]
-    return pairs
 
 
 def _read(key: Node, body: Node) -> Need:
@@ -75,6 +68,7 @@ def _read(key: Node, body: Node) -> Need:
         embed=boolean(fields.get("embed"), False),
         static=boolean(fields.get("static"), False),
         fallback=_label(fields.get("fallback")),
+        fallback_target=f"//{PACKAGE}/deps:_fallback_{wishes.identifier(name)}",
         required=boolean(fields.get("required"), True),
         when=one_line(fields.get("when")) or None,
         help=one_line(fields.get("help")),

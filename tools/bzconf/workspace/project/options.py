@@ -37,6 +37,17 @@ def word_list(node: Node | None) -> tuple[str, ...]:
         return tuple(checked(word.strip()) for word in words)
 
 
+def named_entries(section: Node) -> list[tuple[Node, Node]]:
+    """A mapping's entries. A list of names, or of such entries, will do too."""
+    if section.kind != "list":
+        return section.pairs()
+    pairs = []
+    for item in section.items():
+        nothing = Node(item.file, item.line, "", empty=True)
+        pairs += item.pairs() if item.kind == "mapping" else [(item, nothing)]
+    return pairs
+
+
 def boolean(node: Node | None, default: bool) -> bool:
     if node is None:
         return default

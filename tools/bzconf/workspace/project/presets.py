@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from bzconf.answers import wishes
+from bzconf.answers import module_options, wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
 from bzconf.base.errors import suggest
@@ -22,7 +22,8 @@ class Reading(NamedTuple):
     options: Mapping[str, Option]
     config_answers: Mapping[str, Mapping[str, Value]]
     workspace: Path
-    wishes: Sequence[Option]
+    everything: Sequence[Option]  # With the dependencies' wishes, and the modules' options.
+    lacks_modules: bool = False  # They are listed and not read yet, so no list can be understood.
 
 
 def read_defaults(node: Node, options: Node, reading: Reading) -> Preset:
@@ -82,10 +83,9 @@ def _preset(fields: dict[str, Node], reading: Reading) -> Preset:
     for name, node in fields.items():
         if not (option := reading.options.get(name)):
             continue
-        if option.key in wishes.LISTS:
+        if option.key in (*wishes.LISTS, module_options.LIST):
             with node.blamed():
-                said = wishes.read(name, node.texts(), reading.workspace, reading.wishes)
-                wished = wishes.combined(wished, said)
+                wished = wishes.combined(wished, _listed_values(name, node, reading))
             continue
         if node.kind == "mapping":
             by_family[option.key] = _by_family(option, node, reading.workspace)
@@ -101,6 +101,14 @@ def _preset(fields: dict[str, Node], reading: Reading) -> Preset:
             )
     rest = tuple(name for name in configs if name not in reading.config_answers)
     return Preset(values | wished, rest if "configs" in fields else None, by_family=by_family)
+
+
+def _listed_values(name: str, node: Node, reading: Reading) -> dict[str, Value]:
+    if reading.lacks_modules:
+        return {}
+    if name == module_options.LIST:
+        return module_options.read(node.texts(), reading.workspace, reading.everything)
+    return wishes.read(name, node.texts(), reading.workspace, reading.everything)
 
 
 def _by_family(option: Option, node: Node, workspace: Path) -> dict[str, Value]:

@@ -105,7 +105,7 @@ def _build_check_impl(ctx):
     script = _SCRIPT.format(
         answer = _quoted(answer.path),
         applies = " && ".join(["true"] + ["[ -s %s ]" % _quoted(file.path) for file in ctx.files.after]),
-        attempts = " || ".join(["{ %s && %s; }" % (attempt, link.text) for attempt in attempts]),
+        attempts = "{ %s; } && %s" % (" || ".join(attempts), link.text),
         control = "%s && %s" % (compile_text("empty", _EMPTY_PROGRAM, []), link.text),
         definition = _quoted("#define " + ctx.attr.macro),
         log = _quoted(log.path),
@@ -140,7 +140,7 @@ build_check = rule(
         "macro": attr.string(),
         "required": attr.bool(),
         "size_source": attr.string(doc = "A text whose error tells the size."),
-        "sources": attr.string_list(doc = "The check passes if one of these texts builds."),
+        "sources": attr.string_list(doc = "The first of these texts that compiles is the one that counts."),
     },
     fragments = ["cpp"],
     toolchains = TOOLCHAIN_TYPES,
