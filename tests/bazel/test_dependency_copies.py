@@ -26,6 +26,17 @@ def test_the_chosen_copy_wins_in_either_order_of_deps(bws, proof):
     bws.run("bazel-bin/last")
 
 
+def test_the_copy_that_a_check_found_wins_too_with_either_compiler(bws):
+    old = installs.described(installs.described(bws.home / "a", "bar", 10), "foo", 1, "1.0")
+    new = installs.described(bws.home / "b", "foo", 2, "2.0")
+    installs.project(bws, ["bar:"], offer="clang")
+    bws.append("bzconf.yaml", "checks:\n  have_foo: {library: foo, header: foo.h}\n")
+    programs(bws, last=("bar //third_party/bzconf/cc:have_foo", USES_BOTH))
+    bws.bzconf("--cc=gcc", f"--with=bar={old}", f"--with=have_foo={new}")
+    for config in ([], ["--config=clang"]):
+        assert "1 test passes" in bws.bazel("test", *config, "//...").stdout
+
+
 def test_two_releases_that_one_program_would_load_are_refused(ws):
     old = installs.described(ws.home / "a", "foo", 1, "1.0", soname="libfoo.so.1")
     installs.described(old, "bar", 10, needs=(old, "foo"))

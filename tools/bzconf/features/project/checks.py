@@ -13,7 +13,7 @@ from bzconf.dependencies.search import Found, Search
 from bzconf.engine import searching
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.features.project import check_sources, usage
+from bzconf.features.project import check_sources, clashes, usage
 from bzconf.toolchain.compiler import Compiler
 from bzconf.toolchain.program import Program
 from bzconf.workspace.project.model import Check
@@ -60,6 +60,25 @@ def ask(selection: Selection, questions: Sequence[Question]) -> list[Result]:
             )
         results[number] = results[number]._replace(size=size)
     return results
+
+
+def parties(
+    selection: Selection, under_setting: Mapping[str, Dependency]
+) -> dict[str, clashes.Party]:
+    """The checks that name a library."""
+    found = {}
+    for check in selection.request.project.checks:
+        if check.package or check.libraries:
+            search = searching.search_for(selection, check.name)
+            program = partial(_program, check, search.compiler, under_setting.get(check.when or ""))
+            found[check.name] = clashes.Party(search, program, check.required)
+    return found
+
+
+def _program(
+    check: Check, compiler: Compiler, beside: Dependency | None, number: int, found: Dependency
+) -> Program:
+    return _proofs(check, compiler, beside, found)[number]
 
 
 def answer(result: Result) -> bool | int | None:

@@ -8,11 +8,13 @@ from bzconf.base.errors import Impossible
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.dependencies.dependency import Dependency
 from bzconf.dependencies.resolve import Result
+from bzconf.engine import configs
 from bzconf.engine.records import Contribution, Line, each
 from bzconf.engine.request import Trial
 from bzconf.engine.selection import Choice, Selection
 from bzconf.features.project import (
     checks,
+    clashes,
     fallbacks,
     modules,
     need_errors,
@@ -41,22 +43,21 @@ class ProjectChoice(Choice):
     language: Language = field(default_factory=Language)
     plan: Mapping[str, Any] | None = None  # What the options' lines may name.
     checked_with: Compiler | None = None
+    is_guess: bool = False  # `needed` is unproved, and only serves to choose the other compiler.
     differences: Differences = field(default_factory=Differences)  # Of checks, under the configs.
 
     def prove(self, selection: Selection, trial: Trial) -> Choice:
         # Keep the flags that were added for these results.
         if self.checked_with == selection.compiler:
             return self
-        if selection.default:  # The flags of the language cannot change with the compiler.
-            # A compiler that lacks its own runtime is refused before all the rest is proved.
-            likeliest = needs.of_the_compiler(selection, self.needed)
-            likeliest = fallbacks.taken(selection.request, likeliest)
-            replace(self, needed=likeliest)._refuse_missing(selection)
-            proved = self._with_results(selection)
-            proved._refuse_missing(selection)
-            return proved
+        if selection.default:
+            return self._with_other_compiler(selection)
         # Everything is proved in the language that the dependencies are likely to need.
-        likely = _language(selection, needs.foreseen(selection), self._all_matching(selection))
+        foreseen = needs.foreseen(selection)
+        likely = _language(selection, foreseen, self._all_matching(selection))
+        if selection.request.is_final and foreseen:
+            guess = replace(self, language=likely, needed=foreseen, is_guess=True)
+            configs.rehearse_alternative(selection.having(_FEATURE, guess))
         proved = replace(self, language=likely)._with_results(selection)
         language = _language(selection, proved.needed, proved._matching(selection))
         if language != likely:
@@ -66,6 +67,17 @@ class ProjectChoice(Choice):
             on, whole = proved._matching(selection), selection.having(_FEATURE, proved)
             proved = replace(proved, needed=needs.under_configs(whole, proved.needed, on))
         return replace(proved, plan=proved._plan(selection))
+
+    def _with_other_compiler(self, selection: Selection) -> Choice:
+        """The language stays the default's. A compiler that lacks a runtime is refused first."""
+        likeliest = needs.of_the_compiler(selection, self.needed)
+        likeliest = fallbacks.taken(selection.request, likeliest)
+        need_errors.refuse_missing(selection, likeliest, self._matching(selection))
+        if self.is_guess:
+            return self
+        proved = self._with_results(selection)
+        proved._refuse_missing(selection)
+        return proved
 
     def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
         if not self.checked:
@@ -84,7 +96,13 @@ class ProjectChoice(Choice):
             selection = selection.having(_FEATURE, self)
         needed = fallbacks.taken(selection.request, needs.run(selection, self.needed))
         waiting = fallbacks.waiting_checks(project, needed)
-        checked = checks.run(selection, _under_setting(selection, needed), waiting)
+        under_setting = _under_setting(selection, needed)
+        checked = checks.run(selection, under_setting, waiting)
+        if linking := checks.parties(selection, under_setting):
+            parties = needs.parties(selection) | linking
+            both = clashes.settled(selection.prove_all, parties, needed | checked)
+            needed = fallbacks.taken(selection.request, {name: both[name] for name in needed})
+            checked = {name: both[name] for name in checked}
         found = [need.setting for need in project.needs if not needed[need.name].is_missing]
         passed = frozenset([*found, *(name for name in checked if checked[name].dependency)])
         return replace(

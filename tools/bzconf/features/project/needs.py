@@ -13,14 +13,13 @@ from bzconf.dependencies import (
     prefix,
     programs,
     python,
-    together,
 )
 from bzconf.dependencies.dependency import Dependency, NotFound
 from bzconf.dependencies.resolve import Prove, Result, Wanted, all_pass, resolve
 from bzconf.dependencies.search import Finder, Search
 from bzconf.engine import searching
 from bzconf.engine.selection import Selection
-from bzconf.features.project import joint, language, need_configs
+from bzconf.features.project import clashes, joint, language, need_configs
 from bzconf.features.project.need_proofs import NeedProofs
 from bzconf.toolchain.program import Program
 from bzconf.workspace.project.model import Need
@@ -35,7 +34,7 @@ def run(selection: Selection, earlier: Mapping[str, Result]) -> dict[str, Result
     found = resolve(wanted, partial(joint.prove, prove) if selection.default else prove)
     for name, result in found.items():
         found[name] = _with_remarks(proofs[name], result)
-    results |= found if selection.default else _together(prove, proofs, found)
+    results |= found if selection.default else clashes.settled(prove, parties(selection), found)
     return {need.name: results[need.name] for need in selection.request.project.needs}
 
 
@@ -127,35 +126,20 @@ def _with_remarks(proofs: NeedProofs, result: Result) -> Result:
     return result._replace(fix=fix)
 
 
-def _together(
-    prove: Prove, proofs: Mapping[str, NeedProofs], results: dict[str, Result]
-) -> dict[str, Result]:
-    """With each library's own files pinned where another's prefix would hide them."""
+def parties(selection: Selection) -> dict[str, clashes.Party]:
+    """The libraries that were sought."""
+    _, proofs = _sorted_out(selection, selection.prove_all)
+    return {
+        name: clashes.Party(one.search, partial(_program, one), one.need.required)
+        for name, one in proofs.items()
+        if not one.need.program
+    }
 
-    def program(name: str, found: Dependency) -> Program:
-        config = language.config_for(found, proofs[name].selection)
-        own = proofs[name].programs(found)[results[name].proof]
-        return own._replace(config=() if isinstance(config, NotFound) else config)
 
-    members = [
-        together.Member(name, proofs[name].search, found, partial(program, name), result.passed)
-        for name, result in results.items()
-        if (found := result.dependency) and not proofs[name].need.program
-    ]
-    pinned, clashes = together.settle(members, prove)
-    if not clashes:
-        return results | {name: results[name]._replace(dependency=d) for name, d in pinned.items()}
-    name, others, reason = clashes[0]
-    described = ", ".join(str(results[other].dependency) for other in others[:3])
-    miss = f"{results[name].dependency} clashes with the copy that comes with {described}: {reason}"
-    lost = Result(
-        misses=(miss,),
-        broken=(miss,),
-        fix=f"take {name} and {others[0]} from one prefix, with --with NAME=PREFIX",
-    )
-    is_optional = not any(proofs[other].need.required for other in others)
-    losers = others if proofs[name].need.required and is_optional else (name,)
-    return _together(prove, proofs, results | dict.fromkeys(losers, lost))
+def _program(proofs: NeedProofs, number: int, found: Dependency) -> Program:
+    config = language.config_for(found, proofs.selection)
+    program = proofs.programs(found)[number]
+    return program._replace(config=() if isinstance(config, NotFound) else config)
 
 
 def _finders(need: Need) -> list[Finder]:
