@@ -109,6 +109,8 @@ def run(
         import msvcrt
 
         msvcrt.SetErrorMode(msvcrt.SEM_FAILCRITICALERRORS)  # Or a missing DLL opens a dialog.
+        if cwd and argv[0].startswith("./"):  # Windows would look in bzconf's own current folder.
+            argv = [os.path.join(cwd, argv[0]), *argv[1:]]
     try:
         child = subprocess.Popen(
             argv,

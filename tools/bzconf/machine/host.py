@@ -81,6 +81,8 @@ class Host:
 
     def glob(self, pattern: str, base: Path | None = None) -> list[Path]:
         """Match below `base` or the root, and watch each folder where a new match could appear."""
+        if not base and self.os == "windows":  # The patterns below the root are Unix's.
+            return []
         found = [base or self.root]
         for part in pattern.split("/"):
             if "*" in part:

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base import process
+from bzconf.base import process, system
 from bzconf.base.paths import LOCAL
 from bzconf.base.process import Completed
 from bzconf.state.cache import Cache, digest
+from bzconf.state.files import link
 from bzconf.toolchain import passed_flags
 from bzconf.toolchain.flags import BuildFlags
 from bzconf.toolchain.program import (
@@ -47,7 +48,8 @@ class DirectProver:
 
     def __init__(self, cache: Cache, cpus: int) -> None:
         self._cache = cache
-        self._slots = threading.Semaphore(cpus)  # More would slow the longest proof.
+        # More proofs at once than CPUs would slow the longest proof.
+        self._slots = threading.Semaphore(cpus)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._verdicts: dict[str, Verdict] = {}
         self._meanwhile: Callable[[], object] | None = None
@@ -107,7 +109,7 @@ def _lay_out(program: Program, folder: Path) -> None:
     for name, text in program.files.items():
         (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
     for name, target in program.links.items():
-        (folder / name).symlink_to(target)
+        link(folder / name, target)
     (folder / LOCAL).mkdir()
 
 
@@ -118,11 +120,14 @@ def _run(
     env, said = {**flags.env, "TMPDIR": folder}, {}
     for stage, argv, seconds, variables in plan:
         is_start = stage == "run" and not program.as_tool
-        if is_start:
+        if is_start and system.NAME != "windows":
             env = {"PATH": env.get("PATH", ""), "ASAN_OPTIONS": "detect_leaks=0"}
-        result = said[stage] = process.run(
-            argv, timeout=seconds, env=env | {**variables}, cwd=folder
-        )
+        result = process.run(argv, timeout=seconds, env=env | {**variables}, cwd=folder)
+        if system.NAME == "windows":
+            from bzconf.toolchain import windows_results
+
+            result = windows_results.translated(result)
+        said[stage] = result
         check_for_shortage(result, os.path.dirname(folder))
         # A program for a higher CPU level than this machine's has at least been loaded.
         if not result.ok and not (is_start and result.code == -signal.SIGILL):
@@ -170,7 +175,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
     copts = (*includes, *program.copts)
     if program.passed_copts and not toolchain.compiler.cl:
         flags = flags._replace(copts=("-iquote", f"@{passed_flags.COPTS}", *flags.copts))
-    objects, is_traced = [], program.is_traced and not toolchain.compiler.cl
+    objects, is_traced = [], program.is_traced and not toolchain.compiler.is_for_windows
     if program.script:
         source = next(iter(program.files))
         objects.append(f"{source}.o")
@@ -188,7 +193,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         kind = _KINDS[os.path.splitext(source)[1]]
         trace = ("-MD", "-MF", f"{source}.d") if is_traced else ()
         action = Action(kind, (source,), objects[-1], (*copts, *trace))
-        yield Step("compile", toolchain.command(action, flags))
+        yield Step("compile", toolchain.command(action, flags), variables=dict(toolchain.compiler.env))
     if len(program.sources) > 1 and toolchain.compiler.triple.os == "linux":
         archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
         archiver, _, *files = toolchain.command(archive, flags)
@@ -196,7 +201,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         yield Step("archive", [archiver, "rcSD", *files])
     if program.link:
         yield from _link_steps(toolchain, flags, program, objects)
-    if (program.as_tool or program.runs) and not toolchain.compiler.cl:
+    if program.as_tool or program.runs:
         yield Step("run", ["./proof.exe"], variables=LOADER_VARIABLES if is_traced else {})
 
 
@@ -204,16 +209,17 @@ def _link_steps(
     toolchain: Toolchain, flags: BuildFlags, program: Program, objects: list[str]
 ) -> Iterator[Step]:
     inputs = (*objects, *program.pinned)
-    options = program.linkopts
+    options, own_env = program.linkopts, dict(toolchain.compiler.env)
     if program.is_traced and toolchain.compiler.triple.os == "linux":
         options = ("-Wl,--trace", *options)
     # Bazel puts the run path of a target's own files ahead of every flag.
     first = [f"-Wl,-rpath,$ORIGIN/{os.path.dirname(name)}" for name in program.pinned]
     compiler, *rest = toolchain.command(Action(Kind.LINK, inputs, "proof.exe", options), flags)
-    yield Step("link", [compiler, *first, *rest])
+    yield Step("link", [compiler, *first, *rest], variables=own_env)
     if program.as_module:
         module = Action(Kind.LINK, inputs, "proof.so", ("-shared", *program.linkopts))
-        yield Step("link", toolchain.command(module, flags._replace(force_pic=False)))
+        command = toolchain.command(module, flags._replace(force_pic=False))
+        yield Step("link", command, variables=own_env)
 
 
 def _values(argv: Sequence[str], *names: str) -> Iterator[str]:
@@ -234,7 +240,7 @@ def _known_folders(toolchain: Toolchain, flags: BuildFlags) -> list[str]:
 
 
 def header_dirs(toolchain: Toolchain, flags: BuildFlags) -> list[str]:
-    """Where the compiler and the flags in force have headers sought."""
+    """The folders that are searched for headers, by the compiler and by the flags in force."""
     given = (*flags.copts, *flags.cxxopts, *flags.conlyopts)
     named = [flags.env.get(name, "") for name in ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")]
     return [
@@ -247,8 +253,9 @@ def header_dirs(toolchain: Toolchain, flags: BuildFlags) -> list[str]:
 def _outside_include(toolchain: Toolchain, flags: BuildFlags, plan: list[Step]) -> str | None:
     """Bazel takes an outside folder only below one that its toolchain saw the compiler search."""
     known = _known_folders(toolchain, flags)
+    names = ("-I", "/I") if toolchain.compiler.cl else ("-I", "-isystem", "-iquote")
     for step in plan:
-        folders = _values(step.argv, "-I", "-isystem", "-iquote") if step.stage == "compile" else ()
+        folders = _values(step.argv, *names) if step.stage == "compile" else ()
         for folder in map(Path, map(os.path.normpath, folders)):
             is_outside = folder.is_absolute() or folder.parts[:1] == ("..",)
             if is_outside and not any(folder.is_relative_to(os.path.normpath(d)) for d in known):
@@ -257,7 +264,7 @@ def _outside_include(toolchain: Toolchain, flags: BuildFlags, plan: list[Step]) 
 
 
 def _files_used(toolchain: Toolchain, plan: list[Step]) -> list[str]:
-    """The tools, and each place where a library that is linked is, or might come to be."""
+    """The tools, and each path where a linked library is or could later be installed."""
     found = list(toolchain.compiler.files)
     if toolchain.binutils.assembler_folder:
         found.append(f"{toolchain.binutils.assembler_folder}/as")

@@ -34,7 +34,8 @@ class Program(NamedTuple):
     link: bool = True
     runs: bool = False  # It must start with no LD_LIBRARY_PATH, unless it is cross-built.
     as_module: bool = False  # It must also link as a shared library, as a Python extension does.
-    is_traced: bool = False  # Its verdict lists, and lasts as long as, the files that were read.
+    # Its verdict lists the files that were read, and is outdated when one of them changes.
+    is_traced: bool = False
     lists_versions: bool = False  # Its verdict has the symbol versions that it needs.
     as_tool: bool = False  # Built as a tool that a rule runs, and then run.
     script: str = ""

@@ -91,13 +91,13 @@ def environment(host: Host, compiler: str) -> dict[str, str] | Unusable:
     call.append(f"-vcvars_ver={toolset.version}")
     system32 = os.path.join(host.env.get("SYSTEMROOT", ""), "system32")
     answer = host.ask(
-        [os.path.join(system32, "cmd.exe"), "/d", "/u", "/c", *call, ">", "NUL", "&&", "set"],
+        [os.path.join(system32, "cmd.exe"), "/d", "/c", *call, ">", "NUL", "&&", "set"],
         also_watch=lambda _: _sdk_folders(host),
         env=host.tool_env | {"PATH": system32, "VSCMD_SKIP_SENDTELEMETRY": "1"},
         seconds=_SECONDS,
     )
-    # Under `/u` the answer is UTF-16, which holds any path.
-    text = answer.stdout.encode(errors="surrogateescape").decode("utf-16-le", errors="replace")
+    # cmd writes in the console's code page.
+    text = answer.stdout.encode(errors="surrogateescape").decode("oem", errors="replace")
     pairs = (line.partition("=") for line in text.splitlines())
     variables = {name.upper(): value for name, _, value in pairs}
     if not variables.get("INCLUDE") or not variables.get("LIB"):

@@ -113,7 +113,7 @@ def read(workspace: Path, unwritten: Mapping[str, bytes] = {}) -> Modules:
     local_modules: list[Call] = []
     if module.name in unwritten or module.is_file():
         bzlmod = _calls(module, workspace, unwritten.get(module.name))
-        for call in bzlmod:  # It grows as included files are read.
+        for call in bzlmod:  # The list grows as included files are read.
             if call.function == "include" and call.positional:
                 included = workspace / call.positional[0].lstrip("/:").replace(":", "/")
                 if included not in paths:

@@ -120,6 +120,7 @@ def _add_visual_studio(prefix: Path) -> None:
     work = toolset / "lib/x64"
     (work / "dll.def").write_text("\n".join(["LIBRARY msvcrt.dll", "EXPORTS", *_FROM_MSVCRT]))
     run("lld-link-19", "/def:dll.def", "/machine:x64", "/out:dll.lib", cwd=work)
-    run("clang-19", "--target=x86_64-pc-windows-msvc", "-c", _HERE / "runtime.cc", cwd=work)
+    flags = ("--target=x86_64-pc-windows-msvc", "-fno-exceptions")
+    run("clang-19", *flags, "-c", _HERE / "runtime.cc", cwd=work)
     for name in ("msvcrt", "msvcrtd", "oldnames"):
         run("lld-link-19", "/lib", "runtime.o", "dll.lib", f"/out:{name}.lib", cwd=work)

@@ -38,7 +38,7 @@ class CpuChoice(Choice):
     unassembled: frozenset[str] = frozenset()
     own_flags: tuple[OwnFlag, ...] = ()
     effect: Effect | None = None
-    mistuned: str = ""  # Why `native` is not tuned for the very CPU, if it is not.
+    mistuned: str = ""  # Why `native` is tuned for another CPU than this machine's, if it is.
 
     @property
     def target(self) -> CpuTarget:
