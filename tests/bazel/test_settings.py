@@ -84,7 +84,7 @@ def test_a_clone_builds_and_queries_before_any_configure(with_bazel, flavour):
     assert ws.run("bazel-bin/examples/simd/sum").stdout.startswith("scalar")
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", ["6", "7", "8"])
 def test_init_starts_a_workspace_that_builds_at_once(with_bazel, flavour):
     ws = with_bazel(flavour)
     for path in ws.root.iterdir():

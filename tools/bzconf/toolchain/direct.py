@@ -193,7 +193,9 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         kind = _KINDS[os.path.splitext(source)[1]]
         trace = ("-MD", "-MF", f"{source}.d") if is_traced else ()
         action = Action(kind, (source,), objects[-1], (*copts, *trace))
-        yield Step("compile", toolchain.command(action, flags), variables=dict(toolchain.compiler.env))
+        yield Step(
+            "compile", toolchain.command(action, flags), variables=dict(toolchain.compiler.env)
+        )
     if len(program.sources) > 1 and toolchain.compiler.triple.os == "linux":
         archive = Action(Kind.ARCHIVE, tuple(objects), "libproof.a")
         archiver, _, *files = toolchain.command(archive, flags)

@@ -20,8 +20,6 @@ MODE_FLAGS = {
         *("-ffunction-sections", "-fdata-sections"),
     ),
 }
-# With the C++ library linked in, a program starts although MinGW is not on PATH.
-MINGW_LINK_FLAGS = ("-static",)
 _MINGW_MODE_FLAGS = {
     "dbg": ("-g", "-Og"),
     "opt": ("-g0", "-O3", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"),
@@ -163,7 +161,7 @@ class Toolchain:
         start = [self.compiler.path, "-o", action.output]
         if action.kind == Kind.LINK:
             options = [*action.options, *flags.linkopts]
-            return [*start, *action.inputs, *options, "-lstdc++", *MINGW_LINK_FLAGS]
+            return [*start, *action.inputs, *options, "-lstdc++"]
         own = ["-std=gnu++14"] if action.kind == Kind.CXX else []
         own += _MINGW_MODE_FLAGS.get(flags.mode, ())
         options = [*self.user_compile_flags(action.kind, flags), *action.options]

@@ -11,7 +11,6 @@ from bzconf.engine.request import Request
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain import visual_studio
 from bzconf.toolchain.compiler import Compiler
-from bzconf.toolchain.toolchain import MINGW_LINK_FLAGS
 
 _GNU_TOOLS = ("ar", "cpp", "dwp", "gcov", "ld", "nm", "objcopy", "objdump", "strip")
 
@@ -21,6 +20,8 @@ def flags(compiler: Compiler, request: Request) -> list[str]:
         found = [f"--extra_toolchains={generated.label('toolchain')}"]
         if not request.facts.bazel.is_at_least(7):
             found.append("--incompatible_enable_cc_toolchain_resolution")
+        if not compiler.cl:  # With its libraries linked in, a program needs no MinGW on PATH.
+            found += ["--linkopt=-static", "--host_linkopt=-static"]
         return found
     toolset = visual_studio.toolset_of(compiler.path)
     assert toolset  # Any other cl.exe was refused when it was identified.
@@ -53,7 +54,6 @@ def _mingw(compiler: Compiler) -> dict[str, object]:
     tools = {tool: f"{folder}/{tool}.exe" for tool in _GNU_TOOLS}
     return {
         "compiler": "mingw-gcc",
-        "default_link_flags": list(MINGW_LINK_FLAGS),
         "target_libc": "mingw",
         "tool_bin_path": folder,
         "tool_paths": {**tools, "gcc": _forward(compiler.path)},

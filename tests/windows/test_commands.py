@@ -1,0 +1,52 @@
+"""Prompts, the hook, dependencies and the features that are for Linux alone."""
+
+import re
+import shutil
+
+from devenv import packages
+from devenv.windows import prefix
+from devenv.windows.workspace import BZCONF, on_windows
+
+ECHO = f'{prefix.PYTHON} -c "import sys; print(sys.argv[1:]); sys.exit(7)"'
+
+
+def test_nul_is_no_terminal(win):
+    win.linux.write(
+        {"job.bat": f"@{' '.join(BZCONF)} %* < NUL\r\n", "quiet.bat": "@job %* 2> NUL\r\n"}
+    )
+    done = win.run("cmd", "/c", "job.bat")
+    assert "Wrote" in done.stdout and "]:" not in done.stderr
+    failed = win.run("cmd", "/c", "quiet.bat", "--cpu=nope", "--json", code=2)
+    assert "nope" in failed.stdout
+
+
+def test_bazelisk_runs_the_hook_which_configures_and_passes_everything_on(win):
+    win.bzconf("init")
+    shutil.rmtree(win.linux.root / ".bzconf")
+    bazelisk = win.linux.bin / "bazel.exe"
+    shutil.copy(packages.bazelisk().with_name("bazelisk-windows_amd64.exe"), bazelisk)
+    real = win.add_program("real/bazel.exe", ECHO)
+    # Bazelisk would make a symlink to it here, which Wine cannot.
+    win.add_program(f"cache/local/{re.sub('[^A-Za-z0-9]', '-', real)}/bin/bazel.exe", ECHO)
+    settings = {
+        "USE_BAZEL_VERSION": real,
+        "BAZELISK_HOME": on_windows(win.linux.bin / "cache"),
+        "WINEPATH": on_windows(win.linux.bin),
+    }
+    arguments = ["cquery", "deps(//:a)", "--copt=-DA=b c"]
+    without = win.run(bazelisk, *arguments, code=7, **settings)
+    assert "bzconf is not installed" in without.stderr and str(arguments) in without.stdout
+    win.add_program("bzconf.exe", " ".join(BZCONF))
+    done = win.run(bazelisk, *arguments, code=7, **settings)
+    assert "has configured this checkout" in done.stderr and done.stdout.strip() == str(arguments)
+
+
+def test_python_is_found_and_needs_symlinks(win):
+    win.linux.write(
+        {"bzconf.yaml": "uses: []\ndependencies:\n  python: {embed: true}\n  gcov: {program: gcov}"}
+    )
+    win.variables["PATH"] += r";C:\Python;C:\mingw\bin"
+    assert "turn on Developer Mode" in win.bzconf("--cc=gcc", code=1).stderr
+    found = win.plan("--cc=gcc", DEVENV_SYMLINKS="1")["dependencies"]
+    assert found["python"]["version"].startswith("3.12.") and found["gcov"]["version"] == "5.3.0"
+    assert "python312.lib" in win.linux.read(".bzconf/config.log")
