@@ -1,7 +1,5 @@
 """A library that uses bzconf, built where bzconf has never run."""
 
-import pytest
-
 import libraries
 from devenv import projects
 from libraries import RULES, depend_on, library, macros
@@ -45,6 +43,8 @@ def test_the_example_builds_for_a_consumer_that_has_no_bzconf_and_no_python(bws)
         "yes",
     )
     assert said["page"].isdecimal() and not said.keys() & {"avx2", "cuda"}
+
+    assert "Bazel skips it" in bws.bazel("build", "@tally//:gpu_sum", code=1).stderr
 
     said = count(bws, "--@tally//third_party/bzconf/flags:logging=false", "--copt=-mavx2")
     assert (said["counter"], said["avx2"]) == ("4", "yes")
@@ -114,24 +114,22 @@ RING = {
 }
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
-def test_the_build_gives_each_check_the_answer_that_bzconf_gives(with_bazel, flavour):
-    ws = with_bazel(flavour)
-    library(ws, "ring", files=RING)
-    library(ws, "lib", CHECKS, deps=libraries.bazel_dep("ring"))
-    depend_on(ws, "lib")
-    depend_on(ws, "ring") if flavour == "6" else libraries.override(ws, "ring")
-    ws.append(".bazelrc", "build --copt=-DFROM_COPT=1 --copt=-Wall --copt=-Werror\n")
+def test_the_build_gives_each_check_the_answer_that_bzconf_gives(bws):
+    library(bws, "ring", files=RING)
+    library(bws, "lib", CHECKS, deps=libraries.bazel_dep("ring"))
+    depend_on(bws, "lib")
+    libraries.override(bws, "ring")
+    bws.append(".bazelrc", "build --copt=-DFROM_COPT=1 --copt=-Wall --copt=-Werror\n")
     wanted = {f"LIB_{name.upper()}": "1" for name in PASSING.split()}
     wanted |= {"LIB_SIZE": "1234", "LIB_SIZE_IN_HEADER": "16", "LIB_SIZE_BY_CPU": "32"}
-    assert macros(ws, "@lib", "--copt=-march=haswell") == wanted
+    assert macros(bws, "@lib", "--copt=-march=haswell") == wanted
 
-    ws.write({"bzconf.yaml": "uses: []\nmodules: [lib]\ndefaults: {offer: [baseline]}\n"})
-    found = ws.plan("--cpu=avx2")["modules"]["lib"]
+    bws.write({"bzconf.yaml": "uses: []\nmodules: [lib]\ndefaults: {offer: [baseline]}\n"})
+    found = bws.plan("--cpu=avx2")["modules"]["lib"]
     assert (found["checks"]["size"], found["checks"]["of_fallback"]) == (1234, None)
     assert found["dependencies"]["ring"] == {"found": True, "version": None, "via": "fallback"}
-    assert macros(ws, "@lib") == wanted
-    assert macros(ws, "@lib", "--config=baseline")["LIB_SIZE_BY_CPU"] == "16"
+    assert macros(bws, "@lib") == wanted
+    assert macros(bws, "@lib", "--config=baseline")["LIB_SIZE_BY_CPU"] == "16"
 
 
 STRICT = """

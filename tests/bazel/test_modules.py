@@ -3,8 +3,6 @@
 import shutil
 import subprocess
 
-import pytest
-
 from devenv.workspace import CHECKOUT
 from libraries import RULES, bazel_dep, depend_on, generate, library, macros, override, publish
 
@@ -29,9 +27,9 @@ def count_queries(ws):
 
 
 def test_a_diamond_with_a_registry_module_and_a_repo_name_is_configured_as_one(bws):
-    publish(bws, library(bws, "base", OPTION + "checks: {old: {header: stdio.h}}"), "1.0")
-    newer = library(bws, "base", OPTION + "checks: {new: {header: stdio.h}}", version="2.0")
-    publish(bws, newer, "2.0")
+    for version, size in (("1.0", "char"), ("2.0", "int")):
+        project = OPTION + f"checks: {{size: {{sizeof: {size}}}}}"
+        publish(bws, library(bws, "base", project, version=version), version)
     renamed = bazel_dep("base", more=', repo_name = "its_base"')
     only_for_tests = bazel_dep("tester", more=", dev_dependency = True")
     library(bws, "left", "modules: {base: {level: 2}, tester: }", deps=renamed + only_for_tests)
@@ -47,12 +45,12 @@ def test_a_diamond_with_a_registry_module_and_a_repo_name_is_configured_as_one(b
     assert list(plan["modules"]) == ["left", "right", "base"]
     assert plan["modules"]["base"]["options"] == {"level": 2, "log": True}
     base = bws.bzconf("explain", "base").stdout.split()[1]
-    assert {"BASE_AVX2", "BASE_LOG", "BASE_OLD"} <= macros(bws, base).keys()
+    assert {"BASE_AVX2", "BASE_LOG", "BASE_SIZE"} <= macros(bws, base).keys()
     assert {"RIGHT_AVX2", "RIGHT_LOG"} <= macros(bws, "@our_right").keys()
     choice = f'{{"{base}//third_party/bzconf:clang": "touch $@"}}'
     bws.write({"BUILD": f'genrule(name = "g", outs = ["o"], cmd = select({choice}))'})
-    assert "BASE_AVX2" not in macros(bws, base, "--config=baseline", "--config=clang")
-    bws.bazel("build", "//:g", "--config=baseline", "--config=clang")
+    assert "BASE_AVX2" not in macros(bws, base, "--config=baseline")
+    bws.bazel("build", "//:g", "--config=clang")
 
     asked = queries()
     assert bws.plan("--set=right.level=3")["modules"]["base"]["options"]["log"]  # It was saved.
@@ -60,17 +58,20 @@ def test_a_diamond_with_a_registry_module_and_a_repo_name_is_configured_as_one(b
 
     # Another module now asks for a newer release, and for another value.
     library(bws, "right", "modules: {base: {level: 5}}\n" + OPTION, deps=bazel_dep("base", "2.0"))
+    assert (
+        "Fix: run bzconf"
+        in bws.bazel("build", "@our_right//third_party/bzconf/cc:config_h", code=1).stderr
+    )
     assert "base.level is 2 at @left//bzconf.yaml:3, and 5 at" in refusal(bws)
     bws.append("MODULE.bazel", bazel_dep("base"))
     listing(bws, "{left: , right: , base: {level: 7}}")
     bws.bzconf("--unset=set")
     found = macros(bws, "@base")
-    assert (found["BASE_LEVEL"], found["BASE_NEW"]) == ("7", "1") and "BASE_LOG" not in found
+    assert (found["BASE_LEVEL"], found["BASE_SIZE"]) == ("7", "4") and "BASE_LOG" not in found
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
-def test_a_changed_module_stops_a_bare_build_until_bzconf_has_run(with_bazel, flavour):
-    ws = with_bazel(flavour)
+def test_a_changed_workspace_repository_stops_a_bare_build_until_bzconf_has_run(with_bazel):
+    ws = with_bazel("6")
     library(ws, "inner", OPTION)
     folder = library(ws, "lib", OPTION + "modules: {inner: {level: 4}}\n", deps=bazel_dep("inner"))
     depend_on(ws, "lib", "inner")

@@ -33,7 +33,12 @@ class Report(NamedTuple):
 
     def _answer(self, check: Check) -> bool | int | None:
         result = self.checked[check.name]
-        return checks.answer(result) if check.name in self.on or result.left_to_build else False
+        if not result.left_to_build:
+            return checks.answer(result) if check.name in self.on else False
+        above = next((c for c in self.request.project.checks if c.name == check.when), None)
+        if above:
+            return self._answer(above)
+        return None if check.when in self.on else False
 
     def _shown(self, check: Check) -> str:
         answer = self._answer(check)
