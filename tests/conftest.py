@@ -23,17 +23,28 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="run every cell of each matrix")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "beyond_ci: a cell of a matrix that only --whole runs")
+
+
 def pytest_collection_modifyitems(config, items):
-    """`tools/test --bazel` keeps the tests that run on the Bazel that it names."""
-    if CHOSEN not in os.environ:
-        return
     kept, dropped = [], []
     for item in items:
-        flavour = item.callspec.params.get("flavour", "7") if hasattr(item, "callspec") else "7"
-        runs_on_it = "with_bazel" in item.fixturenames and flavour in ("7", os.environ[CHOSEN])
-        (kept if runs_on_it else dropped).append(item)
+        (kept if _is_wanted(config, item) else dropped).append(item)
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
+
+
+def _is_wanted(config, item):
+    """`tools/test --bazel` keeps all the tests that run on the Bazel that it names."""
+    if CHOSEN not in os.environ:
+        return config.getoption("whole") or not item.get_closest_marker("beyond_ci")
+    flavour = item.callspec.params.get("flavour", "7") if hasattr(item, "callspec") else "7"
+    return "with_bazel" in item.fixturenames and flavour in ("7", os.environ[CHOSEN])
 
 
 @pytest.fixture

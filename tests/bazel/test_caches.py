@@ -7,6 +7,7 @@ import time
 import pytest
 
 from devenv.workspace import free_port
+from sampling import beyond_ci
 
 TARGET = "//examples/simd:sum"
 NGINX = """
@@ -62,7 +63,7 @@ def test_alike_checkouts_share_and_different_ones_do_not(with_bazel, nginx):
     assert build(second, "--cpu=avx", "--cc=clang-19") == {"cached": 0, "ran": 3}
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), "7"])
 def test_a_credential_is_used_but_never_shown(with_bazel, nginx, tmp_path, flavour):
     ws = with_bazel(flavour)
     ws.add_examples()

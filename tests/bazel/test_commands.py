@@ -17,6 +17,7 @@ from bzconf.machine.host import Host
 from bzconf.toolchain.toolchain import Action, Kind
 from bzconf.workspace import bazel_version
 from bzconf.workspace.rc import effective, reader
+from sampling import beyond_ci
 
 FILES = {
     "BUILD": 'load("@rules_cc//cc:defs.bzl", "cc_binary")\n'
@@ -67,7 +68,7 @@ def in_bazel(ws, *flags):
     return found
 
 
-@pytest.mark.parametrize("rc", ["", BUSY_RC], ids=["plain", "busy"])
+@pytest.mark.parametrize("rc", [beyond_ci(""), BUSY_RC], ids=["plain", "busy"])
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 @pytest.mark.parametrize("flavour", ["6", "7"])
 def test_the_direct_command_is_bazels(with_bazel, flavour, cc, rc):

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from machines import describe
+from sampling import beyond_ci
 
 MACROS = {
     "sse4_2": "__SSE4_2__",
@@ -63,7 +64,7 @@ def test_the_last_of_any_two_cpu_configs_wins(bws):
         assert built_with(bws, first, last) == features[last], (first, last)
 
 
-@pytest.mark.parametrize("flavour", ["6", "7-workspace", "7"])
+@pytest.mark.parametrize("flavour", ["6", beyond_ci("7-workspace"), "7"])
 def test_native_is_written_in_full_and_configs_undo_it(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.write(FILES)
@@ -117,7 +118,9 @@ def test_a_fleet_build_runs_on_its_oldest_machine_and_audit_agrees(bws):
     bws.run("qemu-x86_64", "-cpu", "IvyBridge", binary, code=-4)  # SIGILL
 
 
-@pytest.mark.parametrize(("flavour", "cc"), [("6", "gcc"), ("7", "gcc"), ("7", "clang-19")])
+@pytest.mark.parametrize(
+    ("flavour", "cc"), [("6", "gcc"), beyond_ci("7", "gcc"), ("7", "clang-19")]
+)
 def test_a_cross_build_takes_the_neon_branch_and_its_tools_run_here(with_bazel, flavour, cc):
     ws = with_bazel(flavour)
     ws.add_examples()

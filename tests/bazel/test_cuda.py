@@ -7,12 +7,13 @@ import pytest
 from devenv import packages
 from gpus import cuda_code
 from machines import describe
+from sampling import beyond_ci
 
 SAME_AS_ANOTHER = {"avx_linux", "cuda", "gcc", "nohip", "nosan", "short_logs", "verbose_logs"}
 LIBRARY = "bazel-bin/examples/cuda/libsaxpy_gpu.a"
 
 
-@pytest.mark.parametrize("flavour", ["6", "7-workspace", "7"])
+@pytest.mark.parametrize("flavour", ["6", beyond_ci("7-workspace"), "7"])
 def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13, flavour):
     ws = with_bazel(flavour)
     ws.add_examples()

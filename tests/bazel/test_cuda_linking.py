@@ -9,6 +9,7 @@ from devenv import packages
 from devenv.workspace import CHECKOUT
 from gpus import cuda_code, kfd
 from machines import nvidia_smi
+from sampling import beyond_ci
 
 RULES = """load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("//third_party/bzconf:defs.bzl", "cuda_binary", "cuda_library", "cuda_test", "python_extension")
@@ -55,7 +56,7 @@ def toolkit(name):
     ("flavour", "cuda", "flags"),
     [
         ("7", "13", ["--cc=gcc", "--linker=bfd"]),
-        ("6", "12.9", ["--cc=gcc", "--linker=gold"]),
+        beyond_ci("6", "12.9", ["--cc=gcc", "--linker=gold"]),
         ("7", "12.9", ["--cc=clang-19", "--cuda-compiler=clang"]),
     ],
 )
@@ -125,7 +126,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("cuda", ["12.9", "13"])
+@pytest.mark.parametrize("cuda", [beyond_ci("12.9"), "13"])
 def test_each_library_of_the_toolkit_links_and_runs_and_so_does_the_example(bws, cuda):
     bws.add_examples("layer")
     shutil.copy(CHECKOUT / "bzconf.yaml", bws.root)
@@ -176,7 +177,7 @@ int main(int count, char**) {
 }"""
 
 
-@pytest.mark.parametrize("cuda", ["12.9", "13"])
+@pytest.mark.parametrize("cuda", ["12.9", beyond_ci("13")])
 def test_cuda_sources_follow_the_mode_the_level_the_sanitizer_and_each_header(bws, cuda):
     bws.write({"bzconf.yaml": "requires: {cxx: 20, clang: 999}", "main.cu": FOLLOWS})
     bws.write({"inner.h": '#include "deep.h"', "deep.h": "#define VALUE 1"})

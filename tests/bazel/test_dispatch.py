@@ -10,6 +10,7 @@ import pytest
 from devenv.projects import register
 from devenv.workspace import CHECKOUT
 from machines import describe
+from sampling import beyond_ci
 
 PROGRAMS = ("main_first", "kernel_first", "dynamic")
 LOADS = """
@@ -113,10 +114,10 @@ def test_audit_passes_the_variants_and_fails_a_stray_instruction(bws):
 @pytest.mark.parametrize(
     ("cc", "linker", "flags"),
     [
-        ("gcc", "bfd", LTO),
+        beyond_ci("gcc", "bfd", LTO),
         ("clang-19", "lld", LTO),
         ("gcc", "gold", ("--config=asan",)),
-        ("clang-19", "lld", ("--config=asan", "--copt=-fsanitize=undefined")),
+        beyond_ci("clang-19", "lld", ("--config=asan", "--copt=-fsanitize=undefined")),
         ("clang-19", "lld", ("--config=tsan",)),
     ],
 )
@@ -132,7 +133,7 @@ def test_each_way_of_building_keeps_the_variants_apart(bws, cc, linker, flags):
             assert variant(ws, program, BZCONF_MAX_CPU="baseline") == "baseline"
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("cc", ["gcc", beyond_ci("clang-19")])
 def test_one_arm_binary_runs_the_best_variant_that_each_cpu_has(bws, cc):
     ws = configured(bws, "--cpu=aarch64", f"--cc={cc}")
     stray = '__attribute__((used)) void stray(void) { __asm__(".inst 0x04bf5029"); }'  # rdvl

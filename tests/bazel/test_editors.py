@@ -6,6 +6,7 @@ import pytest
 
 import installs
 from devenv import packages
+from sampling import beyond_ci
 
 OURS = {
     "BUILD": """
@@ -33,7 +34,7 @@ cuda_library(name = "only_cuda", hdrs = ["lib/only.cuh"], local_defines = ["SIX=
 }
 
 
-@pytest.mark.parametrize(("flavour", "cuda"), [("7-workspace", "13"), ("6", "12.9")])
+@pytest.mark.parametrize(("flavour", "cuda"), [("7-workspace", "13"), beyond_ci("6", "12.9")])
 def test_clangd_reads_every_file_and_bazel_keeps_its_analysis(with_bazel, flavour, cuda):
     ws = with_bazel(flavour)
     toolkit = packages.cuda_wheels_in_full() if cuda == "13" else packages.conda("cuda-12.9-full")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from devenv.workspace import BZCONF
+from sampling import beyond_ci
 
 # Runs bzconf, and strikes at the Nth time that it writes, renames or removes in the workspace.
 SABOTEUR = """
@@ -39,8 +40,11 @@ def state(ws):
     return [*(ws.read(name) for name in FILES), project_rc.read_text()]
 
 
-@pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
-def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
+@pytest.mark.parametrize(
+    ("fault", "stride"),
+    [("SIGKILL", 1), ("SIGINT", 3), ("full", 3), beyond_ci("SIGINT", 1), beyond_ci("full", 1)],
+)
+def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault, stride):
     ws = cpu_ws
     ws.write(PROJECT)
     ws.offer("none")
@@ -49,7 +53,7 @@ def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
     ws.bzconf("--cpu=baseline")
     old = state(ws)
     outcomes = []
-    for moment in itertools.count():
+    for moment in itertools.count(step=stride):
         ws.bzconf("--cpu=baseline")  # In place, so that its stamp is valid when the fault strikes.
         done = ws.run(sys.executable, "-c", SABOTEUR, fault, moment, "--cpu=avx", code=None)
         if "struck" not in done.stderr:
@@ -68,7 +72,7 @@ def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault):
         assert not (ws.root / ".bzconf/journal").exists()
         assert not list(ws.root.rglob("*.bzconf-new"))
         outcomes.append(state(ws) == new)
-    assert len(outcomes) > 8 and set(outcomes) == {False, True}
+    assert len(outcomes) > 8 // stride and set(outcomes) == {False, True}
 
 
 def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter(cpu_ws):
