@@ -211,3 +211,7 @@ def test_doctor_names_a_module_that_is_not_listed_and_headers_that_hide_each_oth
 
     listing(bws, "[near]", OPTION)
     assert "the module near both define BZCONF_LEVEL, BZCONF_LOG" in refusal(bws, code=0)
+
+    listing(bws, "[]")
+    bws.append(".bazelrc", "build --@near//third_party/bzconf/flags:levle=2\n")
+    assert "Bazel rejects --@near//third_party/bzconf/flags:levle=2" in refusal(bws)

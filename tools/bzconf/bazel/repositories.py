@@ -2,18 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base import process
 from bzconf.base.paths import PACKAGE
-from bzconf.bazel.events import Events
-from bzconf.bazel.scratch import Run, only_rc
-from bzconf.workspace.bazel_version import Bazel
+from bzconf.bazel.scratch import Run, ScratchBazel
 from bzconf.workspace.rc.effective import Flag
 
-_SECONDS = 3600  # It may have modules to download.
 # The flags that decide which repositories there are, and how they are fetched.
 _OF_FETCHING = re.compile(
     r"\w*(repo_|repositor|module|registry|bzlmod|enable_workspace|vendor|distdir|downloader"
@@ -38,30 +34,19 @@ class Repositories:
     """`written` are the workspace's flags, and `applied` those of a plain build."""
 
     def __init__(
-        self,
-        bazel: Bazel,
-        workspace: Path,
-        env: Mapping[str, str],
-        written: Sequence[Flag],
-        applied: Sequence[Flag],
+        self, bazel: ScratchBazel, written: Sequence[Flag], applied: Sequence[Flag]
     ) -> None:
         self._bazel = bazel
-        self._workspace = workspace
-        self._env = {name: value for name, value in env.items() if name != "BAZELRC"}
         self.rows = [["startup", *flag.words] for flag in written if flag.line.head == "startup"]
         # A query does not read `build` lines, and an override is often on one.
         self.rows += [["common", *f.words] for f in applied if _OF_FETCHING.fullmatch(f.name)]
 
     def holding(self, expression: str) -> Found:
         """The repositories whose generated package has a target that this query gives."""
-        own = ["--output=location", "--keep_going", "--noimplicit_deps", "--color=no"]
-        if self._bazel.is_at_least(7) and not (self._workspace / "MODULE.bazel.lock").exists():
-            own.append("--lockfile_mode=off")  # It would write one.
-        with only_rc(self.rows) as startup:
-            argv = [self._bazel.path or "bazel", *startup, "query", *own, expression]
-            result = process.run(argv, timeout=_SECONDS, env=self._env, cwd=self._workspace)
+        own = ("--output=location", "--keep_going", "--noimplicit_deps")
+        run = self._bazel.query(self.rows, *own, expression)
         found = {}
-        for folder, name in _LOCATION.findall(result.stdout):
+        for folder, name in _LOCATION.findall(run.result.stdout):
             is_canonical = name == os.path.basename(folder) and re.search("[~+]", name)
             found[folder] = Repository(f"@@{name}" if is_canonical else f"@{name}", Path(folder))
-        return Found(list(found.values()), Run(result, Events()))
+        return Found(list(found.values()), run)

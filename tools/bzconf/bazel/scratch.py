@@ -20,7 +20,7 @@ from bzconf.state import transaction
 from bzconf.state.files import Files, link
 from bzconf.workspace.bazel_version import Bazel
 from bzconf.workspace.rc.effective import Flag
-from bzconf.workspace.settings import is_generated
+from bzconf.workspace.settings import FLAGS, is_generated
 
 _SECONDS = 3600  # It may have a toolchain to download.
 _EXIT_BAD_FLAG = 2
@@ -70,9 +70,6 @@ class ScratchBazel:
 
     def run(self, flags: Sequence[Flag], files: Files, command: str, *arguments: str) -> Run:
         """`files` are under `.bzconf` for this run alone. Raises if Bazel rejects a flag."""
-        own = list(_OWN_FLAGS)
-        if self._bazel.is_at_least(7) and not (self._workspace / "MODULE.bazel.lock").exists():
-            own.append("--lockfile_mode=off")  # A proof must not write the workspace's lock file.
         with (
             self._lock,
             self._present(files),
@@ -80,13 +77,24 @@ class ScratchBazel:
             tempfile.TemporaryDirectory(prefix="bzconf-") as folder,
         ):
             path = Path(folder, "events.json")
-            own.append(f"--build_event_json_file={path}")
-            argv = [self._bazel.path or "bazel", *startup, command, *own, *arguments]
-            result = process.run(argv, timeout=_SECONDS, env=self._env, cwd=self._workspace)
+            own = [*_OWN_FLAGS, f"--build_event_json_file={path}"]
+            result = self._start(startup, command, *own, *arguments)
             run = Run(result, events.read(path))
         if result.code == _EXIT_BAD_FLAG:
             _blame_flag(run, flags)
         return run
+
+    def query(self, rows: Sequence[Sequence[str]], *arguments: str) -> Run:
+        """`rows` are the lines of the only rc file that Bazel reads."""
+        with self._lock, only_rc(rows) as startup:
+            return Run(self._start(startup, "query", "--color=no", *arguments), Events())
+
+    def _start(self, startup: Sequence[str], command: str, *arguments: str) -> Completed:
+        argv = [self._bazel.path or "bazel", *startup, command]
+        if self._bazel.is_at_least(7) and not (self._workspace / "MODULE.bazel.lock").exists():
+            argv.append("--lockfile_mode=off")  # bzconf must not write the workspace's lock file.
+        argv += arguments
+        return process.run(argv, timeout=_SECONDS, env=self._env, cwd=self._workspace)
 
     @contextlib.contextmanager
     def _present(self, files: Files) -> Iterator[None]:
@@ -121,7 +129,9 @@ def _rows(flags: Sequence[Flag]) -> list[list[str]]:
     """Targets are left out, and so are the flags of the generated package, which may be stale."""
     rows = []
     for flag in flags:
-        if flag.name and not is_generated(flag.name):
+        is_ours = flag.name.lstrip("@").startswith(FLAGS)
+        is_mirrored = is_generated(flag.name) and not flag.line.is_given
+        if flag.name and not is_ours and not is_mirrored:
             rows.append([flag.line.head, *flag.words])
         elif flag.line.config:  # A config with no flag would be undefined.
             rows.append([flag.line.head, "--logging=3"])

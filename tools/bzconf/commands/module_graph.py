@@ -12,7 +12,7 @@ from bzconf.base.errors import Impossible, Malformed, suggest
 from bzconf.base.paths import PACKAGE, PROJECT_FILE
 from bzconf.base.yamlfile import spelling
 from bzconf.bazel.repositories import Found, Repositories, Repository
-from bzconf.bazel.scratch import check_fetches
+from bzconf.bazel.scratch import ScratchBazel, check_fetches
 from bzconf.emit import committed
 from bzconf.toolchain import workspace_files
 from bzconf.toolchain.flags import FlagsInForce
@@ -38,7 +38,8 @@ class _Stated(NamedTuple):
 
 
 def repositories(workspace: Path, flags: FlagsInForce) -> Repositories:
-    return Repositories(flags.bazel, workspace, flags.host.env, flags.written, flags.applied)
+    bazel = ScratchBazel(flags.bazel, workspace, flags.host.env)
+    return Repositories(bazel, flags.written, flags.applied)
 
 
 def read(root: Project, workspace: Path, flags: FlagsInForce, found: Modules) -> list[Module]:
