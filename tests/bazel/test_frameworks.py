@@ -32,8 +32,11 @@ PyMODINIT_FUNC INIT(TORCH_EXTENSION_NAME)() {
 def test_a_module_for_pytorch_with_rocm_gets_its_name_libraries_and_macros(bws):
     home = bws.home / "site/torch"
     bws.write({home / name: text for name, text in TORCH.items()})
-    for name in ("torch", "torch_cpu", "c10", "torch_python", "torch_hip", "c10_hip"):
+    for name in ("torch", "torch_cpu", "c10", "torch_hip", "c10_hip"):
         installs.library(home, name, 10)
+    # Like the real one, it loads only into Python, so no program may be made to need it.
+    bws.write({"python.c": "int Py_IsInitialized(void);\nint f() { return Py_IsInitialized(); }"})
+    bws.run("gcc", "-shared", "-fPIC", "python.c", "-o", home / "lib/libtorch_python.so")
     installs.project(bws, ["torch:"])
     rule = f'python_extension(name = "my_op", srcs = ["op.cc"], deps = ["{DEPS}:torch"])'
     bws.write({"op.cc": OPERATION, "BUILD": RULES + rule})

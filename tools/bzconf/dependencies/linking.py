@@ -134,12 +134,15 @@ def _sorted_out(libs: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
     for word in rest:
         if word == "-Xlinker" or word.startswith("-Wl,"):
             kept = []
+            is_scoped = word.startswith("-Wl,--push-state,")  # It holds for a few libraries alone.
             for part in word.split(",")[1:] or [next(rest, "")]:
                 option, _, value = part.partition("=")
                 if awaits_folder or (option in _RUN_PATH_OPTIONS and value):
                     # A relative folder, or one by $ORIGIN, was meant for another program.
                     run_path += filter(os.path.isabs, (part if awaits_folder else value).split(":"))
-                elif option not in _RUN_PATH_OPTIONS and not _NOT_FOR_LINKER.fullmatch(part):
+                elif option not in _RUN_PATH_OPTIONS and (
+                    is_scoped or not _NOT_FOR_LINKER.fullmatch(part)
+                ):
                     kept.append(part)
                 awaits_folder = part in _RUN_PATH_OPTIONS
             if kept and kept not in (["-z", "relro"], ["-z", "now"]):
