@@ -17,6 +17,7 @@ DRIVERS = (
 )
 _OF_BAZEL = re.compile(r"(^|/)(_solib_|bazel-out/|\.bzconf/)|\.runfiles/")
 _LISTED = re.compile(r"^\t(.+?)(?: => not found|(?: => (.+))?( \(0x[0-9a-f]+\)))$", re.MULTILINE)
+_OF_THE_KERNEL = ("linux-vdso", "linux-gate")
 _SECONDS = 60
 
 
@@ -43,4 +44,8 @@ def loaded_here(path: Path, host: Host, cwd: str | None = None) -> dict[str, str
     listing = process.run(argv, timeout=_SECONDS, env=host.tool_env, cwd=cwd).stdout
     # A library that is needed by its path is listed by that alone.
     rows = _LISTED.findall(listing)
-    return {name: (file or name) if address else None for name, file, address in rows}
+    return {
+        name: (file or name) if address else None
+        for name, file, address in rows
+        if not name.startswith(_OF_THE_KERNEL)
+    }

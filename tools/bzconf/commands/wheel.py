@@ -58,6 +58,8 @@ def write_wheel(folder: Path, settings: Settings, bazel: str, tell: Tell, *, edi
     inputs = _inputs(project, workspace, settings)
     (wheel_file.add_import_hook if editable else sources.add_packages)(tree, project)
     wheel_file.add_metadata(tree, project)
+    if not project.targets:
+        return wheel_file.write(tree, project, wheel_file.PURE, folder, date)
     with (
         install.built(inputs, bazel, project.targets, tell, apart=True) as done,
         tempfile.TemporaryDirectory(prefix="bzconf-") as staging,
@@ -69,10 +71,8 @@ def write_wheel(folder: Path, settings: Settings, bazel: str, tell: Tell, *, edi
         needs = finishing.finish(tree, done, Path(staging), os.environ, libraries.policy)
         tag = wheel_file.tag(tree, plan)
         name = wheel_file.write(tree, project, tag, folder, date, libraries.from_other_wheels)
-    copied = [
-        f"Copied {item.origin}, whose licence applies." for _, item in tree if item.is_bundled
-    ]
-    lines = [*copied, f"Wrote {name}.", *([str(needs)] if needs else [])]
+    lines = [f"Copied {item.origin}, whose licence applies." for _, item in tree if item.is_bundled]
+    lines += [f"Wrote {name}.", *([str(needs)] if needs else [])]
     tell(lines, [*tree.warnings, *libraries.warnings()])
     return name
 

@@ -25,7 +25,7 @@ def finish(
 ) -> "Needs | None":
     """Relocate and audit the binaries. A tree that has none is spared the slow imports."""
     found = None
-    if any(item.is_elf or item.is_archive for item in tree.items.values()):
+    if any(item.is_binary for item in tree.items.values()):
         from bzconf.shipping import needs, relocation
 
         plan = build.configured.plan

@@ -1,6 +1,7 @@
 """Makes programs and shared libraries find their libraries once Bazel's folders are gone."""
 
 import enum
+import filecmp
 import hashlib
 import os
 import shutil
@@ -83,14 +84,15 @@ class Relocation:
         self._places: dict[str, str] = {}  # Of each binary in the tree, by its real source.
 
     def run(self) -> None:
-        binaries = [(path, item) for path, item in self._tree if item.is_elf or item.is_archive]
-        # Files for other machines, such as firmware, are only data.
-        sources = {p: i.source for p, i in binaries if built_for(i.source or "") == self._family}
+        sources = {}
+        for path, item in self._tree:
+            # A binary for another kind of machine, such as firmware, is only data.
+            if item.source and item.is_binary and built_for(item.source) == self._family:
+                sources[path] = item.source
         for path in sorted(sources, key=lambda path: RUNFILES in path):
-            self._places.setdefault(os.path.realpath(sources[path] or ""), path)
+            self._places.setdefault(os.path.realpath(sources[path]), path)
         for path, source in sources.items():
-            is_elf = self._tree.items[path].is_elf
-            self._relocate(path, self._loaded_by(source) if is_elf else {})
+            self._relocate(path, self._loaded_by(source) if self._tree.items[path].is_elf else {})
         for path, item in self._tree:
             if item.link and (self._staging / path).parent.is_dir():
                 (self._staging / path).symlink_to(item.link)
@@ -125,6 +127,11 @@ class Relocation:
     def _patch(self, path: str, item: Item, loaded: Loaded) -> None:
         assert item.source
         before, arguments, folders, inherited = elf.read(item.source), [], [], []
+        if before.needed and not loaded:
+            raise Impossible(
+                f"`ldd` cannot list the libraries of {path}.",
+                "install glibc's ldd, and check that the file is for this system.",
+            )
         for name in before.needed:
             library = self._needed(name, loaded, item.source, item.origin)
             if not library:
@@ -183,14 +190,19 @@ class Relocation:
             stem, _, rest = name.partition(".")
             name = f"{stem}-{hashlib.sha256(item.read()).hexdigest()[:8]}.{rest}"
         path = f"{self._policy.folder}/{name}"
-        if path in self._tree.items and path in self._places.values():
-            originals = [other for other, place in self._places.items() if place == path]
-            if Item.of_file(origin, originals[0]).read() == item.read():
-                self._places[source] = path
-                return
-        self._tree.add(path, item._replace(is_bundled=not library.is_own))
+        is_new = path not in self._places.values()
         self._places[source] = path
-        self._relocate(path, loaded)
+        if is_new:
+            self._tree.add(path, item._replace(is_bundled=not library.is_own))
+            self._relocate(path, loaded)
+        elif not filecmp.cmp(source, self._source_of(path), shallow=False):
+            raise Impossible(
+                f"two different libraries would be {path}: {self._source_of(path)} and {source}.",
+                "have all targets depend on one of them.",
+            )
+
+    def _source_of(self, path: str) -> str:
+        return next(source for source, place in self._places.items() if place == path)
 
     def _inherited_folders(
         self, library: Needed, loaded: Loaded, direct: Iterable[str]
@@ -198,10 +210,9 @@ class Relocation:
         """Those of the libraries that `library` finds only through its user's run path."""
         folders = []
         for name, alone in self._loaded_by(library.path).items():
-            is_settled = name in direct or name.startswith("linux-vdso")
-            indirect = (
-                None if is_settled else self._needed(name, loaded, library.path, library.name)
-            )
+            if name in direct:
+                continue
+            indirect = self._needed(name, loaded, library.path, library.name)
             if indirect and not (alone and os.path.samefile(alone, indirect.path)):
                 folders.append(self._settle(indirect, loaded)[0])
         return list(filter(None, folders))

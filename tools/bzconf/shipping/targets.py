@@ -21,7 +21,8 @@ from bzconf.workspace import modules
 _FOLDER = f"{LOCAL}/shipping"
 _FLAGS = (
     *("--config=opt", "--compilation_mode=opt"),  # A project's own `opt` may not set the mode.
-    "--nocheck_visibility",  # A project may ship its private targets.
+    # A project may ship its private targets, and need not hear of that.
+    *("--nocheck_visibility", f"--output_filter=^(?!@*//{_FOLDER}:)"),
     *("--output_groups=+_shipped", "--remote_download_outputs=all", "--build"),
     *("--build_tag_filters=", "--nobuild_tests_only", "--show_result=0"),
     *("--experimental_convenience_symlinks=ignore", "--nobuild_event_json_file_path_conversion"),

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import posixpath
 import stat
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -46,8 +47,9 @@ class Item(NamedTuple):
         return self.content.startswith(_ELF)
 
     @property
-    def is_archive(self) -> bool:
-        return self.content.startswith(_ARCHIVE)
+    def is_binary(self) -> bool:
+        """Whether it is an ELF file, or a static library."""
+        return self.content.startswith((_ELF, _ARCHIVE))
 
     def read(self) -> bytes:
         if not self.large_file:
@@ -74,7 +76,7 @@ class Tree:
 
     def add(self, path: str, item: Item) -> None:
         """Two targets may bring the same file, as two libraries do with a header below both."""
-        path = os.path.normpath(path)
+        path = posixpath.normpath(path)
         if path.startswith(("/", "../")):
             raise Malformed(f"{item.origin} would put {path} outside the prefix.", "rename it.")
         if path in self._folders:

@@ -25,10 +25,10 @@ PURE = tags.Tag("py3", "none", "any")
 _SYMBOL_OF_PYTHON = re.compile(rb"\0_?Py[A-Z_]\w+\0")
 
 
-def tag(tree: Tree, plan: Mapping[str, Any] | None) -> tags.Tag:
+def tag(tree: Tree, plan: Mapping[str, Any]) -> tags.Tag:
     """It promises a glibc only where one was asked for, and a Python only where one is needed."""
-    binaries = [item for item in tree.items.values() if item.is_elf or item.is_archive]
-    if not plan or not binaries:
+    binaries = [item for item in tree.items.values() if item.is_binary]
+    if not binaries:
         return PURE
     platform = f"linux_{plan['cpu']['family']}"
     if plan["glibc"]:
@@ -71,7 +71,7 @@ def write(
     its_tag: tags.Tag,
     folder: Path,
     date: int,
-    others: Collection[str],
+    others: Collection[str] = (),
 ) -> str:
     """Gives the file's name. `others` are the libraries that other wheels provide."""
     lines = ["Wheel-Version: 1.0", f"Generator: bzconf {bzconf.__version__}"]
