@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devenv import packages
+from devenv import packages, wheelhouse
 from devenv.bazel import CHOSEN, MODULES, REGISTRY, VERSIONS, bazel
 from devenv.cache import NO_DOWNLOADS, ROOT
 from devenv.windows import prefix as windows
@@ -32,6 +32,7 @@ def set_up() -> None:
         packages.numpy_wheel()
         packages.unpacked_libraries()
         packages.python_with_jax()
+        wheelhouse.of_requirements()
         system.result()
     packages.rocm_6()
     packages.arm_python()

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, costs, dependencies, dispatch, libraries, matrix, speed
+from devenv.bench import audit, costs, dependencies, dispatch, install, libraries, matrix, speed
 
 _PARTS = {
     "speed": speed.run,
@@ -14,6 +14,7 @@ _PARTS = {
     "dependencies": dependencies.run,
     "dispatch": dispatch.run,
     "audit": audit.run,
+    "install": install.run,
     "matrix": matrix.run,
     "libraries": libraries.run,
 }
