@@ -71,6 +71,11 @@ class CompilerFinder:
         """The program at `path`; with `target`, as a clang that builds for that triple."""
         return self._identify_once(path, target, tuple(sorted(self.env.items())))
 
+    def needs_variables(self, compiler: Compiler) -> bool:
+        """Whether it is another compiler, or none, without the variables that the rc files pass."""
+        plain = tuple(sorted(self._host.tool_env.items()))
+        return self._identify_once(compiler.path, None, plain) != self.at(compiler.path)
+
     def _identify_anew(
         self, path: str, target: Triple | None, env: Iterable[tuple[str, str]]
     ) -> Compiler | Unusable:

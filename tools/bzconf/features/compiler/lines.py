@@ -10,6 +10,7 @@ from bzconf.features.compiler import windows
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler, is_awkward
 from bzconf.toolchain.toolchain import Toolchain
+from bzconf.toolchain.variables import SHAPING_VARIABLES
 from bzconf.workspace import settings
 
 
@@ -58,6 +59,21 @@ def compiler_flags(selection: Selection) -> list[str]:
         flags.append("--nostart_end_lib")
     if selection.tools_share_env:
         flags += each("host_action_env", (f.value for f in request.given.named("action_env")))
+    return flags + _variables_for_detection(local.compiler, request)
+
+
+def _variables_for_detection(compiler: Compiler, request: Request) -> list[str]:
+    """From Bazel 9 on, the automatic toolchain runs the compiler without `--action_env`."""
+    given = request.given
+    if not given.bazel.is_at_least(9) or compiler.registered or not given.named("action_env"):
+        return []
+    if not request.compilers.needs_variables(compiler):
+        return []
+    flags = []
+    for flag in given.named("action_env"):
+        name = flag.value.partition("=")[0]
+        if name and name not in ("CC", "AR", *SHAPING_VARIABLES) and not given.variable(name):
+            flags.append(f"--repo_env={flag.value}")
     return flags
 
 
