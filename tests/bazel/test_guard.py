@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import installs
 from devenv.projects import PROBE, build_probe
 from devenv.workspace import CHECKOUT
 from team import Team, Version
@@ -49,6 +50,13 @@ def test_each_change_in_a_projects_life_stops_the_build_until_bzconf_has_run(
     assert "is gone since bzconf proved" in ws.bazel("build", "//:plain", code=1).stderr
     team.install_library(2)
     assert stops(ws)
+    team.install_library(0)
+    ws.bzconf()
+    assert report(ws) == "gcc 12"
+    team.install_library(2)
+    assert (
+        "greet.pc was not there when bzconf looked" in ws.bazel("run", "//:report", code=1).stderr
+    )
     ws.bzconf()
     team.install_compiler("11")
     assert stops(ws) and stops(ws, "build", "//:plain")
@@ -99,6 +107,23 @@ def test_a_select_on_what_is_unanswered_or_outdated_stops(with_bazel, flavour):
     ws.write({"bzconf.yaml": REQUIRING.partition("checks")[0]})
     ws.bzconf("generate")
     assert stops(ws, "build", "//:fast")
+
+
+def test_a_header_or_a_library_that_a_check_missed_stops_the_build_once_it_is_there(bws):
+    prefix = bws.home / "a prefix"
+    (prefix / "include").mkdir(parents=True)
+    checks = "checks: {have_late_h: {header: late.h}, have_later: {library: later}}"
+    bws.write({"bzconf.yaml": f"uses: []\n{checks}", "BUILD": ""})
+    bws.append(".bazelrc", f"build '--action_env=CPATH={prefix}/include'\n")
+    bws.append(".bazelrc", f"build '--repo_env=CPLUS_INCLUDE_PATH={prefix}/include'\n")
+    bws.env["CMAKE_PREFIX_PATH"] = str(prefix)
+    build = ("build", "//third_party/bzconf/cc:config_h")
+    for name, check in (("late", "have_late_h"), ("later", "have_later")):
+        assert not bws.plan("--offer=none")["checks"][check]
+        bws.bazel(*build)
+        installs.library(prefix, name)
+        assert stops(bws, *build)
+        assert bws.plan()["checks"][check]
 
 
 def test_code_that_tests_an_unanswered_macro_does_not_compile(bws):

@@ -118,6 +118,7 @@ class Contribution(NamedTuple):
     provided: Provided = Provided()
     tool_paths: Sequence[str] = ()  # What actions run or read outside the workspace.
     watched: Sequence[str] = ()  # Files whose content its lines depend on.
+    awaited: Sequence[str] = ()  # Files whose arrival would change its lines.
     megabytes_per_job: int = 1024
     # The tag of the tests that need the kind of GPU that the feature builds for.
     test_tag: str = ""

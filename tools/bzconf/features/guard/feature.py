@@ -42,6 +42,8 @@ def configure(selection: Selection) -> Contribution:
     paths += [template.source for template in project.templates]
     files = [path for path in dict.fromkeys(paths) if os.path.isfile(request.workspace / path)]
     request.host.cache.watch(request.workspace / path for path in files)
+    awaited = [path for part in selection.parts.values() for path in part.awaited]
+    absent = [path for path, state in request.host.cache.watch(awaited).items() if not state]
     proved = {
         "project": project.digest,
         "files": {path: content_digest(str(request.workspace / path)) for path in files},
@@ -51,6 +53,7 @@ def configure(selection: Selection) -> Contribution:
     script = render(
         "features/guard/templates/guard.sh",
         files=[*([PROJECT_FILE] if project.has_file else []), PACKAGE_RC, *files],
+        absent=absent,
         unborn=None if project.has_file else PROJECT_FILE,
         python=sys.executable,
         search_path=os.pathsep.join(search_path),

@@ -13,6 +13,7 @@ from bzconf.engine.records import Contribution, Line, each
 from bzconf.engine.request import Trial
 from bzconf.engine.selection import Choice, Selection
 from bzconf.features.project import (
+    awaited,
     checks,
     clashes,
     fallbacks,
@@ -159,8 +160,10 @@ class ProjectChoice(Choice):
             return modules.added_to(common, request.project)
         report = Report(request, self.checked, self.needed, on, self.language)
         warnings = [*options.unmet(request, on), *need_errors.warnings(selection, self.needed, on)]
+        to_await = awaited.paths(selection, self.needed, self.checked, on)
         reported = common._replace(
             warnings=warnings if selection.is_complete else [],
+            awaited=list(to_await) if selection.is_complete else [],
             decisions=[self.differences.remarked(decision) for decision in report.decisions()],
             summary=list(report.summary()),
             json=report.to_json(),
