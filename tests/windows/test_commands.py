@@ -50,3 +50,20 @@ def test_python_is_found_and_needs_symlinks(win):
     found = win.plan("--cc=gcc", DEVENV_SYMLINKS="1")["dependencies"]
     assert found["python"]["version"].startswith("3.12.") and found["gcov"]["version"] == "5.3.0"
     assert "python312.lib" in win.linux.read(".bzconf/config.log")
+
+
+def test_a_real_library_of_a_conda_environment_links_with_msvcs_flags(win):
+    zlib = packages.conda("windows-zlib", ["zlib"], platform="win-64") / "Library"
+    entry = "{header: zlib.h, library: zlib, symbol: zlibVersion}"
+    win.linux.write({"bzconf.yaml": f"uses: []\ndependencies:\n  zlib: {entry}"})
+    win.variables |= {"CONDA_PREFIX": on_windows(zlib.parent), "DEVENV_SYMLINKS": "1"}
+    win.variables["PATH"] += ";" + on_windows(zlib / "bin")
+    assert win.plan("--linkopt=/WX")["dependencies"]["zlib"]["found"]
+    written = "".join(path.read_text() for path in win.linux.root.glob(".bzconf/*/BUILD"))
+    assert '"-DEFAULTLIB:zlib.lib"' in written and '"-LIBPATH:BZCONF_DEPENDENCY_' in written
+
+
+def test_what_needs_linux_says_so(win):
+    win.linux.write({"bzconf.yaml": "uses: [cuda]\n"})
+    assert "only on Linux" in win.bzconf("--cuda", code=1).stderr
+    assert "Linux only" in win.bzconf("install", "--prefix=out", code=1).stderr

@@ -53,6 +53,13 @@ def test_clang_cl_takes_the_baseline_and_its_own_standard_under_wx(win):
     assert "sse4_2" in plan["settings"] and "/arch" not in "".join(plan["cpu"]["flags"])
 
 
+def test_the_workspaces_own_choice_of_a_compiler_is_followed(win):
+    win.linux.write({".bazelrc": "build --repo_env=BAZEL_VC_FULL_VERSION=14.29.30133\n"})
+    assert "(from .bazelrc:1) names no MSVC that is installed" in win.bzconf(code=1).stderr
+    win.linux.write({".bazelrc": "build --repo_env=USE_CLANG_CL=1\n"})
+    assert win.plan()["cc"]["path"] == CLANG_CL
+
+
 def test_fixes_speak_of_windows_and_quote_paths(win):
     said = win.bzconf("--cc", r"C:\no such\gcc", code=1).stderr
     assert f'pass --cc "{MSVC}"' in said

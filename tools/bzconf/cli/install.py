@@ -37,7 +37,9 @@ def install(
     It works on Linux only.
     """
     from bzconf.commands import install
+    from bzconf.shipping import prerequisites
 
+    prerequisites.refuse_other_systems("`bzconf install`")
     if bool(prefix) == bool(archive):
         raise click.UsageError("give either --prefix DIR or --archive FILE.tar.gz.")
     if archive and not archive.endswith((".tar.gz", ".tgz")):

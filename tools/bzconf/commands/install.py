@@ -14,7 +14,7 @@ from bzconf.base.errors import BzconfError, Impossible, Malformed
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.commands import build, build_failures, replay
 from bzconf.commands.build import Tell
-from bzconf.shipping import destinations, finishing, layout, prerequisites, targets
+from bzconf.shipping import destinations, finishing, layout, targets
 from bzconf.shipping.targets import Build, BuildFailed, Configured
 from bzconf.shipping.tree import Tree
 from bzconf.workspace import modules
@@ -44,7 +44,6 @@ class Installed(NamedTuple):
 
 
 def install(inputs: Inputs, bazel: str, order: Order, tell: Tell) -> Installed:
-    prerequisites.refuse_other_systems("`bzconf install`")
     project = loader.load(inputs.workspace, features.builtins())
     if not project.install:
         raise Malformed(

@@ -32,6 +32,7 @@ class Dependency(NamedTuple):
     cxx_copts: tuple[str, ...] = ()  # Those that are for C++ alone.
     family: str = ""  # Of the compiler that is given them.
     linkopts: tuple[str, ...] = ()
+    is_for_cl: bool = False  # Its `linkopts` go to MSVC's linker, and not to a compiler driver.
     run_path: tuple[str, ...] = ()  # The folders that `linkopts` have the loader search.
     # Headers and libraries that must win over others of their names, each by that name.
     pinned_headers: Mapping[str, str] = {}
@@ -121,11 +122,12 @@ class Dependency(NamedTuple):
         texts = {name: text for name, text in texts.items() if text}
         device_links = {f"device/{i}.a": path for i, path in enumerate(self.device_code)}
         other_links = {name: to for name, to in self.links.items() if name not in header_links}
+        harmless = "-LIBPATH:" if self.is_for_cl else "-D"  # A flag that only changes the command.
         context = {
             "srcs": [*(["library.cc"] if self.source else []), *self._pinned_library_links],
             "data": [*(["digest"] if self.digest else []), *device_links],
             "defines": (*self.defines, *mark),
-            "linkopts": (*linkopts, *(f"-D{macro}" for macro in mark if self.libraries)),
+            "linkopts": (*linkopts, *(harmless + macro for macro in mark if self.libraries)),
             "tags": ["manual", *(["bzconf_device_code"] if device_links else [])],
             "imports": self.imports,
             "passed": list(passed),

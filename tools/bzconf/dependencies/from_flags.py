@@ -92,6 +92,7 @@ def build(
         copts=tuple(reached.forced.get(word, word) for word in found.copts),
         cxx_copts=tuple(reached.forced.get(word, word) for word in found.cxx_copts),
         linkopts=linked.linkopts,
+        is_for_cl=search.compiler.cl,
         libraries=linked.files,
         run_path=linked.run_path,
         device_code=tuple(filter(linking.needs_device_link, linked.files)),

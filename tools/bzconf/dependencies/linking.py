@@ -38,8 +38,7 @@ class Linked(NamedTuple):
 def settle(search: Search, libs: Sequence[str]) -> Linked | NotFound:
     """Replace `-L` and `-l` with paths: one library's folder must not supply another's file."""
     if search.compiler.cl:
-        named = [search.compiler.library_flag(w[2:]) if w.startswith("-l") else w for w in libs]
-        return Linked(tuple(word.replace("-L", "-LIBPATH:", 1) for word in named), ())
+        return _for_cl(search, libs)
     words, folders, run_path = _sorted_out(libs)
     folders = [folder for folder in folders if not is_systems(folder)]
     linkopts, files, is_static = list[str](), list[str](), False
@@ -67,6 +66,20 @@ def settle(search: Search, libs: Sequence[str]) -> Linked | NotFound:
         tuple(dict.fromkeys(files)),
         tuple(dict.fromkeys(run_path)),
     )
+
+
+def _for_cl(search: Search, libs: Sequence[str]) -> Linked:
+    """In MSVC's spelling, with the files that must be watched for an upgrade."""
+    folders = [word[2:] for word in libs if word.startswith("-L")]
+    linkopts, files = [f"-LIBPATH:{folder}" for folder in folders], list[str]()
+    for word in libs:
+        if word.startswith("-l"):
+            linkopts.append(search.compiler.library_flag(word[2:]))
+            files += filter(None, [find(search, word[2:], folders)])
+        elif not word.startswith("-L"):
+            linkopts.append(word)
+            files += [word] if os.path.isfile(word) else []
+    return Linked(tuple(linkopts), tuple(files))
 
 
 def is_systems(folder: str) -> bool:

@@ -48,30 +48,28 @@ def toolsets(host: Host) -> list[Toolset]:
     stated = [Path(folder) for folder in [host.variable("BAZEL_VC")] if folder]
     stated += [Path(folder, "VC") for folder in [host.variable("BAZEL_VS")] if folder]
     of_prompt = toolset_of(host.which("cl") or "")
-    found = _below(host, stated) + ([of_prompt] if of_prompt else []) + _below(host, _roots(host))
+    found = toolsets_in(host, stated) + ([of_prompt] if of_prompt else [])
+    found += toolsets_in(host, _roots(host))
     wanted = host.variable("BAZEL_VC_FULL_VERSION")
     found.sort(key=lambda toolset: toolset.version != wanted)
     return [toolset for toolset in dict.fromkeys(found) if os.path.isfile(toolset.compiler)]
 
 
-def _below(host: Host, roots: list[Path]) -> list[Toolset]:
+def toolsets_in(host: Host, roots: list[Path]) -> list[Toolset]:
+    """Those in these `VC` folders, the newest first."""
     found = [Toolset(root, f.name) for root in roots for f in host.glob("Tools/MSVC/*", root)]
     return sorted(found, key=lambda toolset: Version.find(toolset.version) or (), reverse=True)
 
 
 def _roots(host: Host) -> list[Path]:
     """The `VC` folder of each install. Only vswhere knows of those outside Program Files."""
+    query = ["-products", "*", "-requires", _WITH_CXX, "-property", "installationPath", "-utf8"]
+    records = Path(host.variable("PROGRAMDATA") or "", "Microsoft/VisualStudio/Packages/_Instances")
     roots = []
     for base in host.program_folders():
         roots += host.glob("Microsoft Visual Studio/*/*/VC", base)
         for vswhere in host.glob("Microsoft Visual Studio/Installer/vswhere.exe", base):
-            query = ["-products", "*", "-requires", _WITH_CXX, "-property", "installationPath"]
-            records = Path(host.variable("PROGRAMDATA") or "", "Microsoft/VisualStudio/Packages")
-            answer = host.ask(
-                [str(vswhere), *query, "-utf8"],
-                also_watch=lambda _: [str(records / "_Instances")],  # noqa: B023
-                seconds=_SECONDS,
-            )
+            answer = host.ask([str(vswhere), *query], also_watch=lambda _: [str(records)])
             roots += [Path(line.strip(), "VC") for line in answer.stdout.splitlines() if answer.ok]
     return roots
 

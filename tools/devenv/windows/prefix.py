@@ -26,6 +26,7 @@ _AS_MSVC = "-fms-compatibility-version=19.40.33811 -Wno-builtin-macro-redefined 
 _HEADERS = {
     "cstddef": "#define _MSVC_STL_UPDATE 202402L\n",
     "cstdlib": "",
+    "sys/types.h": "typedef long off_t;\n",
     "malloc.h": "",
     "new": "",
     "stdio.h": '#ifdef __cplusplus\nextern "C"\n#endif\nint printf(const char*, ...);\n',
@@ -111,7 +112,7 @@ def _add_visual_studio(prefix: Path) -> None:
     add_program(prefix, cl, f"{_ZIG} clang --driver-mode=cl {_AS_MSVC}")
     add_program(prefix, cl.with_name("link.exe"), f"{_ZIG} lld-link")
     scripts = on_linux(prefix, VISUAL_STUDIO) / "VC/Auxiliary/Build"
-    for folder in (scripts, toolset / "include", toolset / "lib/x64"):
+    for folder in (scripts, toolset / "include/sys", toolset / "lib/x64"):
         folder.mkdir(parents=True)
     (scripts / "vcvarsall.bat").write_text((_HERE / "vcvarsall.bat").read_text(), newline="\r\n")
     for name, text in _HEADERS.items():

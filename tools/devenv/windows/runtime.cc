@@ -1,5 +1,5 @@
 // As much of Microsoft's C and C++ runtime as a small program needs. The rest is in msvcrt.dll.
-int main();
+int main(int count, char** arguments);
 
 extern "C" {
 void* malloc(size_t size);
@@ -9,7 +9,7 @@ void exit(int code);
 int _fltused;
 size_t __security_cookie;
 void __security_check_cookie(size_t) {}
-void mainCRTStartup() { exit(main()); }
+void mainCRTStartup() { exit(main(1, nullptr)); }
 }
 
 void* operator new(size_t size) { return malloc(size); }

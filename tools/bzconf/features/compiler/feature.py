@@ -153,6 +153,8 @@ def rc_answers(request: Request) -> Mapping[str, Answer]:
     flag = given.variable("CC")
     if flag and (name := given.value_of(flag)):
         found["cc"] = Answer(name, Origin.RC_FILE, flag.line.place)
+    if request.host.os == "windows" and (answer := windows.rc_answer(request)):
+        found["cc"] = answer
     for flag, word in given.passed_by("linkopt"):
         if word.startswith(("-fuse-ld=", "--ld-path=")):
             name = os.path.basename(word.partition("=")[2]).removeprefix("ld.")

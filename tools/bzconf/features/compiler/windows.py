@@ -5,7 +5,10 @@ versions of rules_cc fail on clang-cl, so these two get a toolchain under `.bzco
 """
 
 import os
+from pathlib import Path
 
+from bzconf.answers.answers import Answer, Origin
+from bzconf.base.errors import Impossible
 from bzconf.engine.records import each
 from bzconf.engine.request import Request
 from bzconf.state.machine_package import MachinePackage
@@ -27,6 +30,30 @@ def flags(compiler: Compiler, request: Request) -> list[str]:
     assert toolset  # Any other cl.exe was refused when it was identified.
     variables = [f"BAZEL_VC={toolset.root}", f"BAZEL_VC_FULL_VERSION={toolset.version}"]
     return list(each("repo_env", ["USE_CLANG_CL=0", *variables]))
+
+
+def rc_answer(request: Request) -> Answer | None:
+    """The compiler that the workspace's own flags have Bazel's toolchain use."""
+    given = request.given
+    clang, root, version = map(
+        given.variable, ("USE_CLANG_CL", "BAZEL_VC", "BAZEL_VC_FULL_VERSION")
+    )
+    if clang and given.value_of(clang) == "1":
+        return Answer("clang", Origin.RC_FILE, clang.line.place)
+    flag = version or root
+    if not flag:
+        return None
+    wanted_root, wanted_version = given.value_of(root), given.value_of(version)
+    if wanted_root:
+        found = visual_studio.toolsets_in(request.host, [Path(wanted_root)])
+    else:
+        found = visual_studio.toolsets(request.host)
+    for toolset in found:
+        if wanted_version in (None, toolset.version):
+            return Answer(toolset.compiler, Origin.RC_FILE, flag.line.place)
+    raise Impossible(
+        f"{flag.cited} names no MSVC that is installed.", "install it, or remove that flag."
+    )
 
 
 def package(compiler: Compiler, request: Request) -> MachinePackage | None:
