@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import zipfile
 
 import pytest
 
+from devenv import release
 from devenv.workspace import CHECKOUT
 
 
@@ -63,15 +63,17 @@ def test_pip_installs_a_bzconf_that_works_outside_the_checkout(ws, clone):
         "install",
         f"git+file://{clone}",
     )
-    ws.run(sys.executable, "-m", "build", "--wheel", "--outdir", ws.folder, clone)
-    (wheel,) = ws.folder.glob("*.whl")
-    sources = {
-        str(p.relative_to(clone / "tools"))
-        for p in (clone / "tools/bzconf").rglob("*")
-        if p.is_file() and p.suffix != ".pyc"
-    }
-    assert {
-        name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name
-    } == sources
+    archive, wheel = release.build(clone, ws.folder / "dist")
+    assert not list(release.faults_in_files(clone, archive, wheel))
     shutil.rmtree(clone)
     assert "Wrote" in ws.run(venv / "bin/bzconf").stdout
+
+
+@pytest.mark.quick
+def test_a_release_needs_its_tag_its_frozen_data_and_its_changelog():
+    assert list(release.faults_in_checkout(CHECKOUT, "0.3.0", "v0.3.0")) == []
+    assert list(release.faults_in_checkout(CHECKOUT, "99.0.0", "v0.3.0")) == [
+        "the tag is v0.3.0, and the version is 99.0.0",
+        "tests/data/99.0 is not frozen",
+        "CHANGELOG.md has no section for 99.0",
+    ]

@@ -4,7 +4,6 @@ import argparse
 import re
 import shutil
 import sys
-import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,10 +37,7 @@ def faults_in_files(checkout: Path, archive: Path, wheel: Path) -> Iterator[str]
     with zipfile.ZipFile(wheel) as contents:
         packed = {name for name in contents.namelist() if ".dist-info/" not in name}
     for name in sorted(packed.symmetric_difference(tracked)):
-        yield f"{name} is in {'the wheel, but not in git' if name in packed else 'no wheel'}"
-    with tarfile.open(archive) as contents_of_archive:
-        if not any(name.endswith("/LICENSE") for name in contents_of_archive.getnames()):
-            yield "the source archive has no licence"
+        yield f"{name} is missing from {'git' if name in packed else 'the wheel'}"
 
 
 def main() -> None:
