@@ -41,13 +41,18 @@ def test_bazelisk_runs_the_hook_which_configures_and_passes_everything_on(win):
     assert "has configured this checkout" in done.stderr and done.stdout.strip() == str(arguments)
 
 
-def test_python_is_found_and_needs_symlinks(win):
+def test_mingw_and_python_are_found_on_path_and_headers_need_symlinks(win):
     win.linux.write(
         {"bzconf.yaml": "uses: []\ndependencies:\n  python: {embed: true}\n  gcov: {program: gcov}"}
     )
     win.variables["PATH"] += r";C:\Python;C:\mingw\bin"
-    assert "turn on Developer Mode" in win.bzconf("--cc=gcc", code=1).stderr
-    found = win.plan("--cc=gcc", DEVENV_SYMLINKS="1")["dependencies"]
+    win.variables |= dict.fromkeys(["PROGRAMFILES", "PROGRAMFILES(X86)"], r"C:\nowhere")
+    win.variables["BZCONF_COPT"] = r'"-DWHERE=C:\a b"'
+    assert "turn on Developer Mode" in win.bzconf(code=1).stderr
+    plan = win.plan(DEVENV_SYMLINKS="1")
+    assert plan["cc"]["path"] == prefix.MINGW
+    assert r'"--copt=-DWHERE=C:\\a b"' in win.linux.rc_text()
+    found = plan["dependencies"]
     assert found["python"]["version"].startswith("3.12.") and found["gcov"]["version"] == "5.3.0"
     assert "python312.lib" in win.linux.read(".bzconf/config.log")
 
@@ -67,3 +72,13 @@ def test_what_needs_linux_says_so(win):
     win.linux.write({"bzconf.yaml": "uses: [cuda]\n"})
     assert "only on Linux" in win.bzconf("--cuda", code=1).stderr
     assert "Linux only" in win.bzconf("install", "--prefix=out", code=1).stderr
+
+
+def test_the_committed_package_has_the_same_bytes_as_on_linux(win):
+    win.linux.write({"bzconf.yaml": "checks: {io: {header: stdio.h}}\n"})
+    win.bzconf("generate")
+    assert not win.linux.bzconf("generate", "--check").stderr
+    assert (
+        b"\r"
+        not in (win.linux.root / "third_party/bzconf/rules/dispatch/dispatch.bzl").read_bytes()
+    )

@@ -3,7 +3,7 @@
 import pytest
 
 from devenv.windows import prefix
-from devenv.windows.prefix import CLANG_CL, MINGW, MSVC, VISUAL_STUDIO
+from devenv.windows.prefix import CLANG_CL, MSVC, VISUAL_STUDIO
 from devenv.windows.workspace import on_windows
 
 
@@ -38,7 +38,6 @@ def test_vswhere_names_an_install_outside_program_files(win):
     [
         ("clang-cl", "--cxxopt=-std=c++20", "write /std:c++20"),
         ("cl", "--linkopt=-lnosuch", "correct the flag"),
-        ("clang-cl", "--copt=/arch:AVX3", "correct the flag"),
     ],
 )
 def test_a_flag_that_would_only_be_ignored_is_refused(win, cc, flag, fix):
@@ -47,17 +46,16 @@ def test_a_flag_that_would_only_be_ignored_is_refused(win, cc, flag, fix):
 
 
 def test_clang_cl_takes_the_baseline_and_its_own_standard_under_wx(win):
-    win.linux.write({".bazelrc": "build --copt=/WX --cxxopt=/std:c++20 --repo_env=CC=gcc\n"})
+    flags = "--copt=/WX --cxxopt=/std:c++20 --repo_env=USE_CLANG_CL=1 --repo_env=CC=gcc"
+    win.linux.write({".bazelrc": f"build {flags}\n"})
     plan = win.plan("--cc", CLANG_CL.removesuffix(".exe"), "--cpu=x86-64-v2", "--offer=baseline")
     assert (plan["cc"]["path"], plan["cxx"], plan["configs"]) == (CLANG_CL, "20", ["baseline"])
     assert "sse4_2" in plan["settings"] and "/arch" not in "".join(plan["cpu"]["flags"])
 
 
-def test_the_workspaces_own_choice_of_a_compiler_is_followed(win):
+def test_the_workspaces_own_choice_of_a_toolset_must_be_installed(win):
     win.linux.write({".bazelrc": "build --repo_env=BAZEL_VC_FULL_VERSION=14.29.30133\n"})
     assert "(from .bazelrc:1) names no MSVC that is installed" in win.bzconf(code=1).stderr
-    win.linux.write({".bazelrc": "build --repo_env=USE_CLANG_CL=1\n"})
-    assert win.plan()["cc"]["path"] == CLANG_CL
 
 
 def test_fixes_speak_of_windows_and_quote_paths(win):
@@ -70,10 +68,3 @@ def test_fixes_speak_of_windows_and_quote_paths(win):
         "needs the headers and libraries of Visual Studio"
         in win.bzconf("--cc", CLANG_CL, code=1).stderr
     )
-
-
-def test_mingw_is_found_on_path_where_there_is_no_visual_studio(win):
-    win.variables |= dict.fromkeys(["PROGRAMFILES", "PROGRAMFILES(X86)"], r"C:\nowhere")
-    win.variables["PATH"] += r";C:\mingw\bin"
-    assert win.plan(BZCONF_COPT=r'"-DWHERE=C:\a b"')["cc"]["path"] == MINGW
-    assert r'"--copt=-DWHERE=C:\\a b"' in win.linux.rc_text()

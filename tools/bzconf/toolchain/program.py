@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bzconf.base import system
 from bzconf.base.errors import NoVerdict
 from bzconf.base.process import Completed
 from bzconf.state.cache import Cache
@@ -100,9 +101,10 @@ class Verdict(NamedTuple):
 def check_for_shortage(result: Completed, folder: str) -> None:
     """End the run if a step failed for the machine's state, and not for the toolchain's."""
     if shortage := result.shortage:
+        limits = "" if system.NAME == "windows" else ", or raise `ulimit`"
         raise NoVerdict(
             f"a proof could not be finished: {shortage}",
-            f"free some room in {folder} or some memory, or raise `ulimit`; then run bzconf again.",
+            f"free some room in {folder} or some memory{limits}; then run bzconf again.",
         )
 
 
