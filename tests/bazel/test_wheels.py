@@ -103,23 +103,19 @@ def checkout(ws):
 
 def test_the_jax_example_computes_in_a_second_venv_once_all_else_is_gone(bws, offline):
     shutil.copytree(CHECKOUT / "examples/jax_op", bws.root, dirs_exist_ok=True)
-    first, second = (new_venv(bws, name, packages.python_with_jax()) for name in ("one", "two"))
-    bws.bzconf("--python", first, "--offer=none", "--cpu=avx2")
-    before = checkout(bws)
-    done = bws.run(*PIP, "--python", second, "install", "-v", *offline, ".", PIP_NO_COMPILE="0")
+    python = new_venv(bws, "second", packages.python_with_jax())
+    # The first venv is pip's isolated one, which gets its own JAX and is removed after the build.
+    done = bws.run(*PIP, "--python", python, "install", "-v", *offline, ".", PIP_NO_COMPILE="0")
     assert "It needs any x86_64 CPU" in done.stderr + done.stdout
-    assert checkout(bws) == before
-    bws.bzconf("--check")
 
-    shutil.rmtree(first.parents[1])
     bws.bazel("clean")
-    assert bws.run(second, "use.py", PYTHONPATH="").stdout == "[0. 3. 6. 9.]\n"
+    done = bws.run(python, "use.py", PYTHONPATH="", PYTHONPYCACHEPREFIX="")
+    assert done.stdout == "[0. 3. 6. 9.]\n"
 
 
 def test_for_glibc_2_28_the_wheel_is_manylinux_and_imports_on_nehalem(project, gcc_14):
     ws = project
-    ws.env["CONDA_PREFIX"] = str(gcc_14.parents[1])
-    wheel, said = pip_wheel(ws, "glibc=2.28")
+    wheel, said = pip_wheel(ws, "glibc=2.28", f"cc={gcc_14}")
     assert wheel.name == f"my_op-1.0-{PYTHON}-manylinux_2_28_x86_64.whl"
     assert f"Copied {ws.home}/private/lib/libinner.so, whose licence applies." in said
     assert not (ws.root / "third_party").exists() and not (ws.root / ".bazelrc").exists()
@@ -167,7 +163,8 @@ def test_another_wheels_library_is_found_beside_the_wheel_in_any_venv(project):
 
 
 def test_uv_installs_an_editable_wheel_that_follows_the_python_source(project, offline):
-    python = new_venv(project, "venv")
+    project.bzconf("--cpu=avx2")  # The wheel neither takes this configuration nor changes it.
+    before, python = checkout(project), new_venv(project, "venv")
     project.run(
         sys.executable,
         "-m",
@@ -181,6 +178,7 @@ def test_uv_installs_an_editable_wheel_that_follows_the_python_source(project, o
         ".",
         PYTHONPATH="",
     )
+    assert checkout(project) == before
     project.append("src/myop/__init__.py", "print('edited')\n")
     assert project.run(python.with_name("myop")).stdout == "edited\n" + SAID
 

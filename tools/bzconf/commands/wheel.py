@@ -58,7 +58,7 @@ def write_wheel(folder: Path, settings: Settings, bazel: str, tell: Tell, *, edi
     inputs = _inputs(project, workspace, settings)
     (wheel_file.add_import_hook if editable else sources.add_packages)(tree, project)
     wheel_file.add_metadata(tree, project)
-    if not project.targets:
+    if not project.targets and not any(item.is_binary for _, item in tree):
         return wheel_file.write(tree, project, wheel_file.PURE, folder, date)
     with (
         install.built(inputs, bazel, project.targets, tell, apart=True) as done,

@@ -116,8 +116,11 @@ def _write(path: str, item: Item) -> None:
     if item.large_file:
         shutil.copyfile(item.large_file, path)
     else:
-        with open(path, "xb") as file:
-            file.write(item.content)
+        # A buffer would cost a small file as much as the writing does.
+        with open(path, "xb", buffering=0) as file:
+            rest = item.content
+            while rest:
+                rest = rest[file.write(rest) :]
     os.chmod(path, item.mode)
 
 

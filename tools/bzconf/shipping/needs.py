@@ -1,6 +1,6 @@
 """Audits the binaries of a tree, and says what they need of a machine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,11 +24,9 @@ class Needs(NamedTuple):
     hip: list[str]
 
     def __str__(self) -> str:
-        parts = [
-            f"any {self.family} CPU"
-            if self.cpu == "baseline"
-            else f"an {self.family} CPU with {self.cpu}"
-        ]
+        parts = [f"an {self.family} CPU with {self.cpu}"]
+        if self.cpu == "baseline":
+            parts = [f"any {self.family} CPU"]
         for kind, title in (("glibc", "glibc"), ("glibcxx", "GLIBCXX")):
             parts += [f"{title} {self.versions[kind]}"] if kind in self.versions else []
         newer = [f"{_dotted(arch)} or later" for arch in self.ptx[:1]]
@@ -50,17 +48,7 @@ def _dotted(arch: str) -> str:
 
 def of(tree: Tree, staging: Path, plan: Mapping[str, Any], host: Host) -> Needs | None:
     """`staging` has the binaries. Raises if one would not start, or breaks `--glibc`."""
-    audited = {}
-    for path, item in tree:
-        if item.source == str(staging / path):
-            try:
-                audited[path] = contents.read(
-                    staging / path, host, with_gpu_code=not item.is_bundled
-                )
-            except Malformed as error:
-                tree.warnings.append(
-                    f"{path} is not audited: {error.cause.replace(str(staging), '')}"
-                )
+    audited = dict(_audited(tree, staging, host))
     if not audited:
         return None
     for path, found in audited.items():
@@ -77,6 +65,17 @@ def of(tree: Tree, staging: Path, plan: Mapping[str, Any], host: Host) -> Needs 
         sass, ptx = plan["cuda"]["sass"], plan["cuda"]["ptx"]
     level = _level(list(audited.values()), plan["cpu"])
     return Needs(plan["cpu"]["family"], level, whole.versions, sass, ptx, report.hip_archs(whole))
+
+
+def _audited(tree: Tree, staging: Path, host: Host) -> Iterator[tuple[str, Contents]]:
+    for path, item in tree:
+        if item.source != str(staging / path):
+            continue
+        try:
+            # A library such as cuBLAS has code for every GPU, which says nothing of its user.
+            yield path, contents.read(staging / path, host, with_gpu_code=not item.is_bundled)
+        except Malformed as error:
+            tree.warnings.append(f"not audited: {error.cause.replace(f'{staging}/', '')}")
 
 
 def _check_libraries(tree: Tree, path: str, found: Contents) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bzconf.base.errors import Impossible
 
-_FIX = "install bzconf's extra with `pip install 'bzconf[shipping]'`."
+_FIX = "install bzconf[shipping], as `pipx install --force '.[shipping]'` does in its clone."
 
 
 def requirements() -> list[str]:

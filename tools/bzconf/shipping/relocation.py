@@ -91,6 +91,8 @@ class Relocation:
                 sources[path] = item.source
         for path in sorted(sources, key=lambda path: RUNFILES in path):
             self._places.setdefault(os.path.realpath(sources[path]), path)
+            # All folders are made first, since a policy may add links to other folders.
+            (self._staging / path).parent.mkdir(parents=True, exist_ok=True)
         for path, source in sources.items():
             self._relocate(path, self._loaded_by(source) if self._tree.items[path].is_elf else {})
         for path, item in self._tree:

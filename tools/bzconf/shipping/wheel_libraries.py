@@ -53,15 +53,19 @@ class WheelLibraries:
             return library.folder if self._needs_compilers_own(library) else Fate.SYSTEM
         if provided := self._in_another_wheel(library):
             self._used[library.name] = provided.distribution
-            # The audit then finds it by the very run path that is written.
-            top = provided.path.partition("/")[0]
-            if not os.path.lexists(self._staging / top):
-                (self._staging / top).symlink_to(provided.site / top)
+            self._stage(provided)
             return os.path.dirname(provided.path) or "."
         if library.name.startswith("libpython"):
             return Fate.SYSTEM if library.is_systems else library.folder
         is_everywhere = not self._plan["glibc"] or library.name in self._of_manylinux
         return Fate.SYSTEM if library.is_systems and is_everywhere else Fate.COPY
+
+    def _stage(self, provided: _Provided) -> None:
+        """Link it where it will be, so that the audit finds it by the run path that is written."""
+        for path in (os.path.dirname(provided.path), provided.path):
+            if not os.path.lexists(self._staging / path):
+                (self._staging / path).parent.mkdir(parents=True, exist_ok=True)
+                (self._staging / path).symlink_to(provided.site / path)
 
     def _needs_compilers_own(self, library: Needed) -> bool:
         """Under `--glibc`, the audit refuses what needs more than the system has."""
