@@ -8,6 +8,7 @@ import tarfile
 import pytest
 
 import installs
+import libraries
 from installs import DEPS
 
 RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_import", "cc_library")\n'
@@ -45,9 +46,7 @@ cc_binary(name = "libshared.so", linkshared = True, linkopts = ["-Wl,-soname,lib
 cc_library(name = "inline", hdrs = ["inline.h"], includes = ["."])
 """,
     "core/include/core/core.h": '#pragma once\n#include <string>\n#include "bzconf/config.h"\n'
-    '#include "core/detail.h"\n#include "low/base.h"\n#include "version.h"\nstd::string Core();\n'.replace(
-        '"version.h"', "<core/version.h>"
-    ),
+    '#include "core/detail.h"\n#include "low/base.h"\n#include <core/version.h>\nstd::string Core();\n',
     "core/detail.h": "#pragma once\nconstexpr int kDetail = 3;\n",
     "core/unused.h": "",
     "core/inline.h": "#pragma once\nstruct Inline {};\n",
@@ -99,19 +98,13 @@ def test_a_moved_library_serves_cmake_and_pkg_config_without_the_workspace(with_
     ws.write(
         {
             "bzconf.yaml": HEAD
-            + "dependencies: {zlib:, private: {pkg-config: secret}}\n".replace(":,", ": {},")
+            + "dependencies: {zlib: {}, private: {pkg-config: secret}}\n"
             + "install: {lib: [//core, //core:libshared.so, //core:inline]}"
         }
     )
     if flavour == "6":
         ws.append(".bazelrc", "build --experimental_cc_implementation_deps\n")
-    ws.write(
-        {
-            "MODULE.bazel": ws.read("MODULE.bazel").replace('"bzconf"', '"p", version = "1.4"', 1)
-            if flavour == "7"
-            else 'module(version = "1.4")'
-        }
-    )
+    ws.write({"MODULE.bazel": 'module(name = "p", version = "1.4")\n' + libraries.USUAL})
     ws.bzconf(f"--with=private={private}")
     done = ws.bzconf("install", "--prefix", ws.home / "first")
     assert "Installed: lib/libshared.so -> libshared.so.2\n" in done.stdout
@@ -151,16 +144,16 @@ cc_import(name = "prebuilt", shared_library = "vendor/lib/libvendor.so")
 cc_binary(
     name = "app",
     srcs = ["app.cc"],
-    data = ["data/a b.txt"],
+    data = ["data/table.txt"],
     linkstatic = False,
     deps = [":part", ":prebuilt", "@bazel_tools//tools/cpp/runfiles"],
 )
 alias(name = "other_name", actual = ":app")
 genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
-cc_library(name = "with_data", srcs = ["part.cc"], data = ["data/a b.txt"])
+cc_library(name = "with_data", srcs = ["part.cc"], data = ["data/table.txt"])
 cc_binary(name = "broken", srcs = ["data/broken.cc"])
 filegroup(name = "empty")
-""".replace("a b.txt", "table.txt"),
+""",
     "part.cc": "int Part() {\n#ifdef NDEBUG\nreturn 20;\n#else\nreturn 0;\n#endif\n}",
     "app.cc": """#include <fstream>
 #include <iostream>
@@ -258,6 +251,15 @@ def test_a_failed_copy_and_a_link_out_of_the_prefix_leave_the_old_files(project)
     (prefix / "share/new").symlink_to(ws.system)
     assert "outside the prefix" in install(ws, "{share: //tables}", code=1).stderr
     assert not os.listdir(ws.system)
+
+
+def test_a_library_of_another_module_has_that_modules_version(bws):
+    build = RULES + PUBLIC + 'cc_library(name = "other", hdrs = ["other.h"])'
+    libraries.library(bws, "other", version="3.1", files={"BUILD": build, "other.h": ""})
+    libraries.depend_on(bws, "other")
+    install(bws, "{lib: '@other//:other'}")
+    folder = bws.home / "prefix/lib/pkgconfig"
+    assert bws.run("pkg-config", "--modversion", "other", PKG_CONFIG_PATH=folder).stdout == "3.1\n"
 
 
 BUNDLED = {

@@ -17,7 +17,6 @@ from bzconf.commands.build import Tell
 from bzconf.shipping import destinations, finishing, layout, targets
 from bzconf.shipping.targets import Build, BuildFailed, Configured
 from bzconf.shipping.tree import Tree
-from bzconf.workspace import modules
 from bzconf.workspace.project import loader
 from bzconf.workspace.project.model import Project
 from bzconf.workspace.project.shipped import Shipped
@@ -88,11 +87,10 @@ def _lay_out(done: Build, project: Project, order: Order) -> Tree:
         if entry not in with_headers:
             layout.add_files(tree, done, entry)
     if with_headers:
-        from bzconf.shipping import libraries, package_files
+        from bzconf.shipping import libraries
 
-        version = modules.read(done.configured.workspace).version or "0"
-        base = package_files.Package(version, done.configured.plan.get("cxx") or project.cxx)
-        libraries.add(tree, done, with_headers, base, bundle=order.bundle)
+        standard = done.configured.plan.get("cxx") or project.cxx
+        libraries.add(tree, done, with_headers, standard, bundle=order.bundle)
     layout.refuse_lost_runfiles(tree, done, project.install)
     return tree
 

@@ -24,16 +24,16 @@ _SHARED_LINKOPTS = re.compile(
 
 
 def add(
-    tree: Tree, build: Build, entries: Sequence[Shipped], base: Package, *, bundle: bool
+    tree: Tree, build: Build, entries: Sequence[Shipped], standard: str | None, *, bundle: bool
 ) -> None:
-    """`base` has what holds for every library of the project."""
+    """`standard` is the least C++ standard that the project needs."""
     files = [name for entry in entries for _, name in build.targets[entry.label].files]
     shared_names = {_stem(name) for name in files}
     for entry in entries:
         target = build.targets[entry.label]
         assert target.library
         library = _Library(tree, build, entry, target.library, bundle)
-        package = base._replace(folder=entry.folder)
+        package = Package(build.version_of(target), standard, folder=entry.folder)
         if target.files:
             package = library.add_shared(package, build.path(target.files[0][0]))
         else:

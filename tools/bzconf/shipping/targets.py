@@ -68,6 +68,7 @@ class Library(NamedTuple):
 class Target(NamedTuple):
     name: str
     package: str
+    repository: str  # Its folder below the output base. The workspace's own targets have none.
     runfiles: Mapping[str, str | None]  # Paths by their names. An empty file has none.
     files: Sequence[tuple[str, str]] = ()  # Each path, with that from the top of its repository.
     is_program: bool = False
@@ -86,10 +87,19 @@ class Build(NamedTuple):
         return os.path.join(self.exec_root, relative)
 
     @property
+    def output_base(self) -> Path:
+        return Path(self.exec_root).parents[1].resolve()
+
+    @property
     def own_folders(self) -> tuple[str, str]:
-        """The workspace and Bazel's output base. Nothing that is shipped may depend on them."""
-        output_base = os.path.realpath(Path(self.exec_root).parents[1])
-        return f"{self.configured.workspace}/", f"{output_base}/"
+        """Nothing that is shipped may depend on these."""
+        return f"{self.configured.workspace}/", f"{self.output_base}/"
+
+    def version_of(self, target: Target) -> str:
+        """That of the module which the target is a part of."""
+        workspace = self.configured.workspace
+        folder = self.output_base / target.repository if target.repository else workspace
+        return modules.read(folder).version or "0"
 
     def is_own(self, path: str) -> bool:
         return os.path.realpath(path).startswith(self.own_folders)

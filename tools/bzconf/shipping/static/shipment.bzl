@@ -146,7 +146,12 @@ def _runfiles(ctx, info, built):
 def _described(ctx, index, target, built):
     info = target[DefaultInfo]
     interface = target[_InterfaceInfo] if _InterfaceInfo in target else None
-    said = {"name": target.label.name, "package": target.label.package, "runfiles": _runfiles(ctx, info, built)}
+    said = {
+        "name": target.label.name,
+        "package": target.label.package,
+        "repository": target.label.workspace_root,
+        "runfiles": _runfiles(ctx, info, built),
+    }
     if interface and not interface.is_linked and CcInfo in target:
         library = _headers(target[CcInfo], interface, built) | _code(ctx, index, target[CcInfo], built)
         return said | {"library": library}
