@@ -5,10 +5,11 @@ import shutil
 
 import click
 
-from bzconf import features, upstream
+from bzconf import backend, features, upstream
 from bzconf.cli import app
 from bzconf.cli.arguments import Arguments
 from bzconf.commands import build_results as results
+from bzconf.shipping import pyproject
 from bzconf.workspace.project import keys
 from gpus import kfd
 from machines import describe, nvidia_smi
@@ -41,9 +42,12 @@ def current(ws, toolkit):
         names |= {
             f"variable {name} {v}" for o in options for v in (*o.variables, *o.ambient_variables)
         }
-    for section in ("TOP", "OPTION", "CHECK", "DEPENDENCY", "PROFILE"):
+    for section in ("TOP", "OPTION", "CHECK", "DEPENDENCY", "PROFILE", "HEADER"):
         names |= {f"key {section.lower()} {key}" for key in getattr(keys, section)}
     names |= {f"key requires {key}" for key in features.builtins().limits}
+    names |= {f"key tool.bzconf {key}" for key in pyproject.KEYS}
+    hooks = ("build_", "get_requires_", "prepare_")
+    names |= {f"hook {name}" for name in vars(backend) if name.startswith(hooks)}
 
     nvidia_smi(ws, "8.6")
     kfd(ws, 90010)

@@ -12,6 +12,7 @@ import pytest
 
 from devenv.projects import PROBE, build_probe
 from interface import current
+from libraries import depend_on, macros
 
 RELEASES = sorted(Path(__file__).parents[1].glob("data/[0-9]*"))
 
@@ -51,6 +52,19 @@ def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
         "17",
         {"sse4_2", "avx"},
     )
+
+
+def test_a_library_that_was_published_with_0_4_serves_a_consumer_with_and_without_bzconf(bws):
+    release = RELEASES[0].with_name("0.4")
+    shutil.copytree(release / "library", bws.home / "published")
+    depend_on(bws, "published")
+    alone = macros(bws, "@published")
+    assert (alone["PUBLISHED_LEVEL"], alone["PUBLISHED_SIZE_OF_LONG"]) == ("1", "8")
+
+    shutil.copytree(release / "consumer", bws.root, dirs_exist_ok=True)
+    assert bws.plan()["modules"] == json.loads(bws.read("plan.json"))["modules"]
+    listed = macros(bws, "@published")
+    assert (listed["PUBLISHED_LEVEL"], listed["PUBLISHED_LOG"]) == ("3", "1")
 
 
 def test_every_released_name_is_still_there(ws, cuda_13):

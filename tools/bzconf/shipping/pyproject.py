@@ -23,7 +23,7 @@ else:
 
 FILE = "pyproject.toml"
 _TABLE = f"{FILE}: [tool.bzconf]"
-_KEYS = ("packages", "targets", "profile")
+KEYS = ("packages", "targets", "profile")
 
 
 class PythonProject(NamedTuple):
@@ -49,8 +49,8 @@ def read(folder: Path, workspace: Path) -> PythonProject:
     except tomllib.TOMLDecodeError as error:
         raise Malformed(f"{FILE} is not valid TOML: {error}.", "correct it.") from None
     table = data.get("tool", {}).get("bzconf", {})
-    for key in table.keys() - set(_KEYS):
-        raise Malformed(f"{_TABLE} has the unknown key {key!r}.", suggest(key, _KEYS))
+    for key in table.keys() - set(KEYS):
+        raise Malformed(f"{_TABLE} has the unknown key {key!r}.", suggest(key, KEYS))
     packages, targets = _packages(folder, table.get("packages", [])), _targets(table)
     if not packages and not targets:
         raise Malformed(
