@@ -57,7 +57,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        arguments: ["", "--bazel 9 --registry https://bcr.bazel.build"]
+        arguments: ["", "--bazel 9 --registry default"]
     steps:
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"

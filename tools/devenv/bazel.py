@@ -77,6 +77,8 @@ def bazel(major: int) -> Path:
         rc = home / "offline.bazelrc"
         wrapper = _write_wrapper(home, prefix, rc)
         rc.write_text("")
+        if registry == "default":
+            return
         if registry:
             rc.write_text(f"common {shlex.quote(f'--registry={registry}')}\n")
         elif shutil.which("apt-get"):

@@ -75,7 +75,9 @@ def _parse() -> tuple[argparse.Namespace, list[str]]:
         "--bazel", choices=["8", "9"], help="only the Bazel tests, on this version in place of 7"
     )
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--registry", metavar="URL", help="where that Bazel gets its modules")
+    source.add_argument(
+        "--registry", metavar="URL", help="where that Bazel gets its modules, or `default`"
+    )
     source.add_argument(
         "--modules",
         metavar="FOLDER",
