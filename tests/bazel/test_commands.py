@@ -69,8 +69,10 @@ def in_bazel(ws, *flags):
 
 
 @pytest.mark.parametrize("rc", [beyond_ci(""), BUSY_RC], ids=["plain", "busy"])
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize(
+    ("flavour", "cc"),
+    [("6", "clang-19"), ("7", "gcc"), beyond_ci("6", "gcc"), beyond_ci("7", "clang-19")],
+)
 def test_the_direct_command_is_bazels(with_bazel, flavour, cc, rc):
     ws = with_bazel(flavour)
     ws.write(FILES)

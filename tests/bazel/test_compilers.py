@@ -2,6 +2,8 @@
 
 import pytest
 
+from sampling import beyond_ci
+
 WHO = {
     "BUILD": 'load("@rules_cc//cc:defs.bzl", "cc_binary")\n'
     'cc_binary(name = "who", srcs = ["who.cc", "plain.c"])\n',
@@ -17,7 +19,7 @@ def version_built(ws, *flags):
     return ws.bazel("run", "//:who", *flags).stdout
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), "7"])
 def test_a_compiler_replaced_behind_its_path_causes_a_rebuild(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.write(WHO)
@@ -51,7 +53,7 @@ def test_condas_gcc_builds(bws, gcc_14):
     assert version_built(bws).startswith("14.")
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("cc", ["gcc", beyond_ci("clang-19")])
 def test_the_last_sanitizer_wins(bws, cc):
     bws.write(WHO)
     bws.bzconf("--no-cuda", "--cc", cc)

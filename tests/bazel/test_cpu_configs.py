@@ -64,7 +64,7 @@ def test_the_last_of_any_two_cpu_configs_wins(bws):
         assert built_with(bws, first, last) == features[last], (first, last)
 
 
-@pytest.mark.parametrize("flavour", ["6", beyond_ci("7-workspace"), "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), beyond_ci("7-workspace"), "7"])
 def test_native_is_written_in_full_and_configs_undo_it(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.write(FILES)

@@ -141,7 +141,7 @@ WARNINGS = [
 ]
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("cc", ["gcc", beyond_ci("clang-19")])
 def test_the_projects_host_flags_are_put_in_nvccs_terms(bws, cuda_13, cc):
     flags = ["-std=gnu++1z", "-Werror", "-Werror=old-style-cast", "-pedantic-errors", "-flto"]
     flags += [f"-W{name}" for name in WARNINGS] + (["-Wuseless-cast"] if cc == "gcc" else [])

@@ -57,7 +57,7 @@ def toolkit(name):
     [
         ("7", "13", ["--cc=gcc", "--linker=bfd"]),
         beyond_ci("6", "12.9", ["--cc=gcc", "--linker=gold"]),
-        ("7", "12.9", ["--cc=clang-19", "--cuda-compiler=clang"]),
+        beyond_ci("7", "12.9", ["--cc=clang-19", "--cuda-compiler=clang"]),
     ],
 )
 def test_relocatable_code_links_across_files_libraries_and_diamonds(

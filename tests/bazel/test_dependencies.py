@@ -8,6 +8,7 @@ import installs
 from devenv import packages
 from devenv.workspace import CHECKOUT
 from installs import DEPS, RULES, programs
+from sampling import beyond_ci
 
 SYSTEM = """
 dependencies:
@@ -136,7 +137,7 @@ dependencies:
 """
 
 
-@pytest.mark.parametrize(("flavour", "proof"), [("6", "auto"), ("7", "bazel")])
+@pytest.mark.parametrize(("flavour", "proof"), [("6", "auto"), beyond_ci("7", "bazel")])
 def test_private_prefixes_with_spaces_work_and_an_upgrade_is_rebuilt(with_bazel, flavour, proof):
     ws = with_bazel(flavour)
     home, names = ws.home / "my lïbs, $x", ("plain", "described", "packaged", "told", "archive")

@@ -43,7 +43,7 @@ def audit(ws, path, machine, *flags, code=0):
     return json.loads(ws.bzconf(*arguments, code=code).stdout)["files"][0]
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), "7"])
 def test_one_binary_runs_the_best_variant_that_each_cpu_has(with_bazel, flavour):
     ws = configured(with_bazel(flavour), "--cpu=baseline")
     ws.bazel("build", "//:all")
@@ -118,7 +118,7 @@ def test_audit_passes_the_variants_and_fails_a_stray_instruction(bws):
         ("clang-19", "lld", LTO),
         ("gcc", "gold", ("--config=asan",)),
         beyond_ci("clang-19", "lld", ("--config=asan", "--copt=-fsanitize=undefined")),
-        ("clang-19", "lld", ("--config=tsan",)),
+        beyond_ci("clang-19", "lld", ("--config=tsan",)),
     ],
 )
 def test_each_way_of_building_keeps_the_variants_apart(bws, cc, linker, flags):

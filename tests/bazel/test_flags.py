@@ -7,6 +7,7 @@ import pytest
 from devenv import packages
 from devenv.projects import PROBE, build_probe
 from machines import describe
+from sampling import beyond_ci
 
 OPTIONAL = "#include <optional>\nstd::optional<int> value;\n"
 CC_RULES = 'load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")\n'
@@ -168,7 +169,7 @@ def test_a_cpu_config_builds_what_the_same_cpu_flag_does(probe_ws):
     assert "aes" in build_probe(ws, "//:wide", "--config=avx2").features
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("cc", ["gcc", beyond_ci("clang-19")])
 def test_a_sanitizer_fails_the_test_with_files_lines_and_whole_stacks(bws, cc):
     bws.write(
         {

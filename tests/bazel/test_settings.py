@@ -6,6 +6,7 @@ import pytest
 
 from bzconf import features
 from devenv.workspace import CHECKOUT
+from sampling import beyond_ci
 
 PROJECT = """
 options:
@@ -73,7 +74,7 @@ def test_settings_follow_the_plan_the_configs_and_the_command_line(with_bazel, c
     ws.bazel("query", "--config=avx", "//third_party/bzconf:avx")
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), "7"])
 def test_a_clone_builds_and_queries_before_any_configure(with_bazel, flavour):
     ws = with_bazel(flavour)
     ws.add_examples()

@@ -40,10 +40,8 @@ def state(ws):
     return [*(ws.read(name) for name in FILES), project_rc.read_text()]
 
 
-@pytest.mark.parametrize(
-    ("fault", "stride"),
-    [("SIGKILL", 1), ("SIGINT", 3), ("full", 3), beyond_ci("SIGINT", 1), beyond_ci("full", 1)],
-)
+@pytest.mark.parametrize("stride", [3, beyond_ci(1)])
+@pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
 def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault, stride):
     ws = cpu_ws
     ws.write(PROJECT)

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from sampling import beyond_ci
+
 OPTIONS = """
 options:
   fast_math: {help: Bend the rules, bazelrc: build --copt -ffast-math}
@@ -88,7 +90,7 @@ CHECKS = {
 }
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("cc", ["gcc", beyond_ci("clang-19")])
 def test_each_kind_of_check_tells_yes_from_no(cpu_ws, cc):
     checks = {
         f"{word}_{name}": spec
