@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
 from bzconf.answers.option import Option, Value
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement
-from bzconf.base.yamlfile import Node
 from bzconf.workspace import settings
-from bzconf.workspace.project.shipped import Shipped
 from bzconf.workspace.settings import Setting
+
+if TYPE_CHECKING:  # Without a project file, `--help` is spared the import of YAML.
+    from bzconf.base.yamlfile import Node
+    from bzconf.workspace.project.shipped import Shipped
 
 FORMAT = 1
 STANDARDS = ("11", "14", "17", "20", "23", "26")
@@ -119,7 +121,7 @@ class Listed(NamedTuple):
     """An entry of `modules`. Its values can be read only once the module's options are known."""
 
     name: str
-    values: Node
+    values: "Node"
     place: str
 
 
@@ -154,7 +156,7 @@ class Project(NamedTuple):
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
     templates: tuple[Template, ...] = ()
-    install: tuple[Shipped, ...] = ()
+    install: "tuple[Shipped, ...]" = ()
     header: Header = Header()
     unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
     digest: str = ""  # Of what the file means, and of bzconf's version.
