@@ -53,7 +53,7 @@ class Workspace:
             (self.bin / "bazel").symlink_to(self._bazel)
             (self.home / ".bazelrc").write_text(
                 f"startup '--output_base={self.folder}/output' --max_idle_secs=900\n"
-                "startup --host_jvm_args=-XX:TieredStopAtLevel=1\n"
+                "startup --host_jvm_args=-XX:TieredStopAtLevel=1 --noidle_server_tasks\n"
             )
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
