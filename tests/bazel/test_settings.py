@@ -1,5 +1,6 @@
 """The settings package, on every version of Bazel."""
 
+import re
 import shutil
 
 import pytest
@@ -101,4 +102,5 @@ def test_an_unchanged_configure_runs_no_action_and_keeps_the_analysis(bws):
     (bws.root / ".bzconf/stamp").unlink()
     bws.bzconf()
     said = bws.bazel("build", "//...").stderr
-    assert "1 process: 1 internal" in said and "discarding analysis" not in said
+    assert re.search(r"1 process: (1 action cache hit, )?1 internal", said)
+    assert "discarding analysis" not in said

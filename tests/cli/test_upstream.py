@@ -56,7 +56,7 @@ def test_bazel_ends_up_with_the_originals_options(ws, cuda_12_9, name, case):
 
 @pytest.mark.parametrize("name", RC_FILES)
 def test_the_capabilities_that_were_asked_for_reach_a_repository_rule(with_bazel, name):
-    ws = checkout(with_bazel("7"), name)
+    ws = checkout(with_bazel("7-workspace"), name)
     ws.write(
         {
             "BUILD": "",
@@ -194,7 +194,7 @@ def test_configs_that_are_not_on_get_no_warning(ws):
 
 
 def test_jaxs_rocm_config_is_imported_from_its_own_file_and_keeps_the_targets(with_bazel):
-    ws = checkout(with_bazel("7"), "jax")
+    ws = checkout(with_bazel("7-workspace"), "jax")
     ws.write({".bazelrc": ws.read(".bazelrc").replace("common:rocm ", "common:other ")})
     flags = ("jax", "--wheels=jax-rocm-plugin", "--rocm_amdgpu_targets=gfx942")
     assert "build/rocm/rocm.bazelrc is needed" in ws.bzconf(*flags, code=1).stderr
