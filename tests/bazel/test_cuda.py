@@ -106,6 +106,7 @@ def test_a_runner_with_no_gpu_builds_for_a_fleet_and_audit_checks_it(bws, cuda_1
 
 def test_a_whole_toolchain_below_a_path_with_spaces_and_accents_builds(with_bazel, cuda_13, gcc_14):
     ws = with_bazel("6")
+    ws.bazel("shutdown")  # The server that bzconf then starts must be able to read such paths.
     ws.add_examples()
     ws.offer("none")
     (folder := ws.home / "my tööls").mkdir()

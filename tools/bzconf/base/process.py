@@ -99,8 +99,12 @@ def run(
     timeout: float = PROBE_SECONDS,
     env: Mapping[str, str] | None = None,
     cwd: str | os.PathLike[str] | None = None,
+    keep_locale: bool = False,
 ) -> Completed:
-    """Run a tool with no input. A tool that is missing or hangs gives a failed Completed."""
+    """Run a tool with no input. A tool that is missing or hangs gives a failed Completed.
+
+    It runs in the C locale, so that its messages are in English, unless told to `keep_locale`.
+    """
     import subprocess
 
     if _stopping.is_set():
@@ -111,6 +115,9 @@ def run(
         msvcrt.SetErrorMode(msvcrt.SEM_FAILCRITICALERRORS)  # Or a missing DLL opens a dialog.
         if cwd and argv[0].startswith("./"):  # Windows would look in bzconf's own current folder.
             argv = [os.path.join(cwd, argv[0]), *argv[1:]]
+    variables = dict(os.environ if env is None else env)
+    if not keep_locale:
+        variables["LC_ALL"] = "C"
     try:
         child = subprocess.Popen(
             argv,
@@ -118,7 +125,7 @@ def run(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            env={**(os.environ if env is None else env), "LC_ALL": "C"},
+            env=variables,
             cwd=cwd,
             start_new_session=True,
         )

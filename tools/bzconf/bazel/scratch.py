@@ -94,7 +94,10 @@ class ScratchBazel:
         if self._bazel.is_at_least(7) and not (self._workspace / "MODULE.bazel.lock").exists():
             argv.append("--lockfile_mode=off")  # bzconf must not write the workspace's lock file.
         argv += arguments
-        return process.run(argv, timeout=_SECONDS, env=self._env, cwd=self._workspace)
+        # A server keeps the locale that it starts in, and in C it cannot read a path with accents.
+        return process.run(
+            argv, timeout=_SECONDS, env=self._env, cwd=self._workspace, keep_locale=True
+        )
 
     @contextlib.contextmanager
     def _present(self, files: Files) -> Iterator[None]:
