@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +80,25 @@ def test_in_a_clone_what_needs_a_required_dependency_fails_and_the_rest_builds(
     assert "requires the dependency greet, and bzconf has not run" in said
     ws.bazel("build", "//:plain")
     ws.bazel("query", "//...")
+
+
+@pytest.mark.parametrize("flavour", ["6", "7"])
+def test_a_name_that_is_not_generated_yet_stops_at_a_file_that_says_to_run_bzconf(
+    with_bazel, tmp_path, flavour
+):
+    ws = with_bazel(flavour)
+    Team(ws, tmp_path, Version(), hook=False)
+    ws.bzconf()
+    ws.write(Version(greet="optional").files())
+    package = "//third_party/bzconf"
+    for label in ("//:report", f"{package}/deps:greet", f"{package}/flags:_check_have_greet"):
+        said = ws.bazel("build", label, code=1).stderr
+        missing = re.search(r"no such target '//third_party/bzconf.* defined by (\S+BUILD)", said)
+        # From Bazel 7 on, the guard runs beside the analysis, and now and then it fails first.
+        advice = Path(missing[1]).read_text() if missing else said
+        assert "run bzconf" in advice
+    ws.bzconf()
+    assert report(ws) == "gcc 12, mman, greet 1/1"
 
 
 REQUIRING = """uses: []
