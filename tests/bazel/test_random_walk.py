@@ -1,6 +1,7 @@
 """Whatever has happened to a checkout, a build gives what a fresh one gives, or names bzconf.
 
-WALK_STEPS and WALK_SEED ask for a longer walk, or another.
+One stop has no advice, and is counted apart: a bare Bazel that meets a new name before bzconf has
+seen the edit. WALK_STEPS and WALK_SEED ask for a longer walk, or another.
 """
 
 import collections
@@ -17,6 +18,7 @@ class Walk:
     def __init__(self, team, fresh, dice):
         self.team, self.fresh, self.dice = team, fresh, dice
         self.compiler, self.library = "12", 1
+        self.has_unseen_edit = False
         self.known = {}
 
     def any_version(self):
@@ -37,9 +39,11 @@ class Walk:
         """An edit that was not committed is dropped, with the files that it generated."""
         self.team.git("checkout", "--quiet", "--force", *arguments)
         self.team.git("clean", "--quiet", "--force", "third_party")
+        self.has_unseen_edit = False
 
     def edit(self):
         self.team.ws.write(self.any_version().files())
+        self.has_unseen_edit = True
 
     def change_library(self):
         self.library = self.dice.choice([n for n in (0, 1, 2) if n != self.library])
@@ -50,7 +54,30 @@ class Walk:
         self.team.install_compiler(self.compiler)
 
     def configure(self):
-        self.team.ws.bzconf(code=None)
+        if self.team.ws.bzconf(code=None).returncode == 0:
+            self.has_unseen_edit = False
+
+    def build_with_hook(self):
+        done = self.team.ws.bazel("run", "//:report", code=None)
+        if done.returncode == 0:
+            self.has_unseen_edit = False
+            assert done.stdout == self.fresh_result()
+            return "built"
+        assert "bzconf stopped" in done.stderr, done.stderr
+        assert self.fresh_result() is None, done.stderr
+        return "stopped"
+
+    def build_bare(self):
+        done = self.team.ws.bare_bazel("run", "//:report", code=None)
+        if done.returncode == 0:
+            assert done.stdout == self.fresh_result()
+            return "built"
+        if "run bzconf" in done.stderr:
+            return "stopped"
+        assert self.has_unseen_edit, done.stderr
+        assert "no such target '//third_party/bzconf:have_greet'" in done.stderr
+        assert "have_greet" not in self.team.ws.read("third_party/bzconf/BUILD")
+        return "stopped at a new name"
 
     def fresh_result(self):
         """What a new checkout of these files prints, with no cache, or None if it is refused."""
@@ -73,23 +100,11 @@ def test_a_random_walk_never_ends_in_a_wrong_build(with_bazel, tmp_path):
     ws.bzconf()
     walk, endings = Walk(team, fresh, dice), collections.Counter()
     changes = [walk.pull, walk.switch_branch, walk.edit, walk.change_library, walk.swap_compiler]
-    history = []
-    for _ in range(STEPS):
+    for number in range(1, STEPS + 1):
         step = dice.choice([*changes, walk.configure])
         step()
-        has_hook = dice.random() < 0.4
-        history.append((step.__name__, "hook" if has_hook else "bare"))
-        bazel = ws.bazel if has_hook else ws.bare_bazel
-        done = bazel("run", "//:report", code=None)
-        if done.returncode:
-            # An edited BUILD file may name a setting that is not generated yet. No guard runs first.
-            is_edited = " M BUILD" in team.git("status", "--short")
-            is_unknown = is_edited and "no such target '//third_party/bzconf:have_" in done.stderr
-            is_told = "run bzconf" in done.stderr or "bzconf stopped" in done.stderr
-            assert is_told or is_unknown, f"{history}\n{done.stderr}"
-            assert not has_hook or walk.fresh_result() is None, history
-        else:
-            assert done.stdout == walk.fresh_result(), history
-        endings[history[-1][1], "stopped" if done.returncode else "built"] += 1
+        build = walk.build_with_hook if dice.random() < 0.4 else walk.build_bare
+        print(number, step.__name__, build.__name__)  # pytest shows this history on a failure.
+        endings[build.__name__, build()] += 1
     print(dict(endings))
-    assert endings["hook", "built"] and endings["bare", "stopped"]
+    assert endings["build_with_hook", "built"] and endings["build_bare", "stopped"]
