@@ -1,0 +1,3 @@
+int Launch();
+
+int main() { return Launch() != 12090; }

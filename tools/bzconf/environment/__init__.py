@@ -1,0 +1,1 @@
+"""A compiler, CUDA and libraries from conda-forge: the lock, the install and Bazel's view."""
