@@ -1,0 +1,1 @@
+"""`bzconf import`: what upstream's build files ask, as checks."""
