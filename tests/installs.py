@@ -1,9 +1,22 @@
 """Small libraries that a test really builds and installs, and projects that use them."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 DEPS = "//third_party/bzconf/deps"
 RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")\n'
+
+
+def copy_case(ws, name):
+    """Puts one of the small projects of tests/shipped into the workspace."""
+    shutil.copytree(Path(__file__).with_name("shipped") / name, ws.root, dirs_exist_ok=True)
+
+
+def commit_all(ws):
+    ws.run("git", "init")
+    ws.run("git", "add", ".")
+    ws.run("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m.")
 
 
 def programs(ws, **entries):

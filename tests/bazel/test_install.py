@@ -9,70 +9,19 @@ import pytest
 
 import installs
 import libraries
-from installs import DEPS
+from sampling import beyond_ci
 
 RULES = 'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_import", "cc_library")\n'
 PUBLIC = 'package(default_visibility = ["//visibility:public"])\n'
 HEAD = "uses: []\ndefaults: {offer: [none], cpu: baseline}\n"
 
-LIBRARY = {
-    "base/BUILD": RULES
-    + PUBLIC
-    + f"""
-cc_library(name = "base", srcs = ["code.cc"], hdrs = ["src/base.h"], strip_include_prefix = "src", include_prefix = "low")
-cc_library(name = "hidden", srcs = ["hidden/code.cc"], hdrs = ["hidden.h"], deps = ["{DEPS}:zlib", "{DEPS}:private"])
-cc_library(name = "plugin", srcs = ["plugin.cc"], deps = [":base"], alwayslink = True)
-""",
-    "base/src/base.h": "#pragma once\nint& Base();\ninline const char* Where() { return __FILE__; }\n",
-    "base/code.cc": '#include "low/base.h"\nint& Base() { static int n = Where() ? 1 : 0; return n; }',
-    "base/hidden.h": "int Hidden();",
-    "base/hidden/code.cc": "#include <zlib.h>\n#include <private.h>\n"
-    "int Hidden() { return secret() + adler32(0, 0, 0) * 10; }",
-    "base/plugin.cc": '#include "low/base.h"\nstatic int registered = Base() += 1000;',
-    "core/BUILD": RULES
-    + """
-genrule(name = "version", outs = ["include/core/version.h"], cmd = "echo '#define CORE_VERSION 7' > $@")
-cc_library(
-    name = "core",
-    srcs = ["code.cc", "detail.h", "unused.h"],
-    hdrs = ["include/core/core.h", ":version"],
-    defines = ['CORE_NAME=\\\\"a\\\\ b\\\\"'],
-    implementation_deps = ["//base:hidden"],
-    includes = ["include"],
-    deps = ["//base", "//base:plugin", "//third_party/bzconf/cc:config_h"],
-)
-cc_library(name = "whole", srcs = ["shared.cc"], deps = [":core"], alwayslink = True)
-cc_binary(name = "libshared.so", linkshared = True, linkopts = ["-Wl,-soname,libshared.so.2"], deps = [":whole"])
-cc_library(name = "inline", hdrs = ["inline.h"], includes = ["."])
-""",
-    "core/include/core/core.h": '#pragma once\n#include <string>\n#include "bzconf/config.h"\n'
-    '#include "core/detail.h"\n#include "low/base.h"\n#include <core/version.h>\nstd::string Core();\n',
-    "core/detail.h": "#pragma once\nconstexpr int kDetail = 3;\n",
-    "core/unused.h": "",
-    "core/inline.h": "#pragma once\nstruct Inline {};\n",
-    "core/code.cc": '#include "base/hidden.h"\n#include "core/core.h"\n'
-    "std::string Core() { return std::to_string(Base() + Hidden()); }",
-    "core/shared.cc": '#include "core/core.h"\nauto kept = Core;',
-}
-USER = """#include <cstdio>
-#include <core/core.h>
-#include <core/inline.h>
-#include <inline.h>
-int main() { std::printf("%s %d %d %s", Core().c_str(), CORE_VERSION, kDetail, CORE_NAME); }
-"""
-CMAKE = """cmake_minimum_required(VERSION 3.16)
-project(user CXX)
-find_package(inline REQUIRED)
-foreach(name core shared)
-  find_package(${name} 1.2 REQUIRED)
-  add_executable(${name} user.cc)
-  target_link_libraries(${name} ${name}::${name} inline::inline)
-endforeach()
-"""
-
 
 def files_in(folder):
-    return {str(p.relative_to(folder)): p for p in folder.rglob("*") if not p.is_dir()}
+    return {
+        str(p.relative_to(folder)): p
+        for p in folder.rglob("*")
+        if not p.is_dir() and "installed" not in p.parts
+    }
 
 
 def assert_names_nothing_of_the_build(ws, folder):
@@ -89,19 +38,19 @@ def remove_workspace(ws):
         shutil.rmtree(path)
 
 
-@pytest.mark.parametrize("flavour", ["7", "6"])
+def become_its_user(ws):
+    """Leaves only the project's folder `user`, at the top."""
+    user = (ws.root / "user").rename(ws.home / "user")
+    remove_workspace(ws)
+    shutil.copytree(user, ws.root, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("flavour", ["7", beyond_ci("6")])
 def test_a_moved_library_serves_cmake_and_pkg_config_without_the_workspace(with_bazel, flavour):
     ws = with_bazel(flavour)
-    private = installs.described(ws.home / "private", "secret", 100)
+    private = installs.described(ws.home / "a private", "secret", 100)
     (private / "include/secret.h").rename(private / "include/private.h")
-    ws.write(LIBRARY)
-    ws.write(
-        {
-            "bzconf.yaml": HEAD
-            + "dependencies: {zlib: {}, private: {pkg-config: secret}}\n"
-            + "install: {lib: [//core, //core:libshared.so, //core:inline]}"
-        }
-    )
+    installs.copy_case(ws, "layered_library")
     if flavour == "6":
         ws.append(".bazelrc", "build --experimental_cc_implementation_deps\n")
     ws.write({"MODULE.bazel": 'module(name = "p", version = "1.4")\n' + libraries.USUAL})
@@ -110,7 +59,7 @@ def test_a_moved_library_serves_cmake_and_pkg_config_without_the_workspace(with_
     assert "Installed: lib/libshared.so -> libshared.so.2\n" in done.stdout
     assert "It needs any x86_64 CPU, glibc 2." in done.stdout
     assert f"loads libraries from {private}/lib" in done.stderr
-    prefix = (ws.home / "first").rename(ws.home / "moved")
+    prefix = (ws.home / "first").rename(ws.home / "has moved")
     assert {name for name in files_in(prefix) if name.startswith("include/")} == {
         f"include/{name}.h"
         for name in (
@@ -126,57 +75,65 @@ def test_a_moved_library_serves_cmake_and_pkg_config_without_the_workspace(with_
     assert "Requires: zlib\n" in (prefix / "lib/pkgconfig/core.pc").read_text()
     assert_names_nothing_of_the_build(ws, prefix)
 
-    remove_workspace(ws)
-    ws.write({"user.cc": USER, "CMakeLists.txt": CMAKE})
+    become_its_user(ws)
     ws.run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
     ws.run("cmake", "--build", "out")
     for name in ("core", "shared"):
         command = f'eval "g++ user.cc $(pkg-config --cflags --libs {name} inline) -o {name}"'
         ws.run("sh", "-c", command, PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
-        assert ws.run(f"./{name}").stdout == ws.run(f"out/{name}").stdout == "1111 7 3 a b"
+        by_pc = ws.run(f"./{name}", LD_LIBRARY_PATH=f"{prefix}/lib").stdout
+        assert by_pc == ws.run(f"out/{name}").stdout == "1111 7 3 a b"
 
 
-PROGRAMS = {
-    "BUILD": RULES
-    + """
-cc_library(name = "part", srcs = ["part.cc"])
-cc_import(name = "prebuilt", shared_library = "vendor/lib/libvendor.so")
-cc_binary(
-    name = "app",
-    srcs = ["app.cc"],
-    data = ["data/table.txt"],
-    linkstatic = False,
-    deps = [":part", ":prebuilt", "@bazel_tools//tools/cpp/runfiles"],
-)
-alias(name = "other_name", actual = ":app")
-genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
-cc_library(name = "with_data", srcs = ["part.cc"], data = ["data/table.txt"])
-cc_binary(name = "broken", srcs = ["data/broken.cc"])
-filegroup(name = "empty")
-""",
-    "part.cc": "int Part() {\n#ifdef NDEBUG\nreturn 20;\n#else\nreturn 0;\n#endif\n}",
-    "app.cc": """#include <fstream>
-#include <iostream>
-#include "tools/cpp/runfiles/runfiles.h"
-int Part();
-extern "C" int vendor();
-int main(int, char** words) {
-  auto* runfiles = bazel::tools::cpp::runfiles::Runfiles::Create(words[0], BAZEL_CURRENT_REPOSITORY);
-  std::cout << Part() + vendor() << std::ifstream(runfiles->Rlocation("bzconf/data/table.txt")).rdbuf();
-}""",
-    "data/table.txt": " rows",
-    "data/broken.cc": "not C++",
-    "tables/BUILD": 'filegroup(name = "tables", srcs = glob(["**/*.txt"]))\nexports_files(["deep/run.sh"])',
-    "tables/a.txt": "a",
-    "tables/deep/größe b.txt": "b",
-    "tables/deep/run.sh": "#!/bin/sh\n",
-}
+def test_a_bundled_library_serves_its_users_once_its_dependency_is_gone(bws):
+    ws, prefix = bws, bws.home / "a prefix"
+    private = installs.described(ws.home / "private", "secret", 100)
+    (private / "include/secret.h").rename(private / "include/private.h")
+    installs.copy_case(ws, "layered_library")
+    ws.bzconf("install", "--bundle", "--prefix", prefix, BZCONF_WITH=f"private={private}")
+    shutil.rmtree(private)
+    become_its_user(ws)
+    ws.write({"CMakeLists.txt": ws.read("CMakeLists.txt").replace(" 1.2 ", " ")})
+    ws.run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    ws.run("cmake", "--build", "out", "--target", "core")
+    command = 'eval "g++ user.cc $(pkg-config --cflags --libs core inline) -o core"'
+    ws.run("sh", "-c", command, PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
+    assert ws.run("./core").stdout == ws.run("out/core").stdout == "1111 7 3 a b"
+
+
+def test_a_c_library_is_found_by_upstreams_names_and_is_uninstalled(bws):
+    ws, prefix = bws, bws.home / "a prefix"
+    installs.copy_case(ws, "c_library_with_upstream_names")
+    ws.write({prefix / "lib/other": ""})
+    ws.bzconf("install", "--prefix", prefix)
+    links = {path.name: os.readlink(path) for path in prefix.glob("lib/*") if path.is_symlink()}
+    assert links == {
+        "libversioned.so": "libversioned.so.2",
+        "libversioned.so.2": "libversioned.so.2.7.1",
+    }
+
+    become_its_user(ws)
+    ws.run(prefix / "bin/tool", code=3)
+    ws.env |= {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    assert ws.run("pkg-config", "--modversion", "libcares").stdout == "1.34.5\n"
+    flags = ws.run("pkg-config", "--cflags", "--libs", "libcares", "no_headers", "versioned").stdout
+    assert "stdc++" not in flags and "rpath" not in flags
+    ws.run("sh", "-c", f"gcc user.c -o by_pc {flags}")
+    ws.run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    ws.run("cmake", "--build", "out")
+    by_pc = ws.run("./by_pc", LD_LIBRARY_PATH=f"{prefix}/lib").stdout
+    assert by_pc == ws.run("out/user").stdout == "[a $<1:b> #c;d 10 322"
+    assert "[libversioned.so.2]" in ws.run("readelf", "-d", "out/user").stdout
+
+    assert "name the project" in ws.bzconf("uninstall", "--prefix", prefix, code=2).stderr
+    assert "Removed: lib/libares.a\n" in ws.bzconf("uninstall", "--prefix", prefix, "c-ares").stdout
+    assert sorted(prefix.rglob("*")) == [prefix / "lib", prefix / "lib/other"]
 
 
 @pytest.fixture
 def project(bws):
-    bws.write(PROGRAMS)
-    (bws.root / "tables/deep/run.sh").chmod(0o755)
+    installs.copy_case(bws, "program_with_runfiles")
+    bws.write({"tables/deep/größe b.txt": "b"})
     installs.library(bws.root / "vendor", "vendor", 3)
     return bws
 
@@ -216,6 +173,9 @@ def test_a_program_keeps_its_libraries_and_runfiles_and_data_keeps_its_paths(pro
     again = install(ws, section, "--strip", "--prefix=/opt/a", DESTDIR=str(stage)).stdout
     assert again.count("Installed: ") == 1 and found["share/app/a.txt"].read_text() == "new"
     assert_names_nothing_of_the_build(ws, stage)
+    assert not (stage / "opt/a/share/bzconf").exists()  # A packager gets no file of bzconf's.
+    listed = ws.plan("uninstall", "--prefix=/opt/a", "--dry-run", DESTDIR=str(stage))
+    assert set(listed["removed"]) == set(found)
     remove_workspace(ws)
     assert ws.run(stage.rename(ws.home / "moved") / "opt/a/bin/app").stdout == "23 rows"
 
@@ -231,6 +191,7 @@ def test_a_program_keeps_its_libraries_and_runfiles_and_data_keeps_its_paths(pro
         ),
         ("{lib: //:with_data}", 1, "has the runfile data/table.txt"),
         ("{share: //:empty}", 1, "//:empty has no files"),
+        ("{share: {target: //:made, cmake: made}}", 2, "//:made is no library"),
     ],
 )
 def test_what_cannot_be_installed_is_refused_and_nothing_is_written(project, section, code, words):
@@ -262,34 +223,12 @@ def test_a_library_of_another_module_has_that_modules_version(bws):
     assert bws.run("pkg-config", "--modversion", "other", PKG_CONFIG_PATH=folder).stdout == "3.1\n"
 
 
-BUNDLED = {
-    "BUILD": 'load("//third_party/bzconf:defs.bzl", "cuda_library")\n'
-    + RULES
-    + f"""
-cuda_library(name = "kernel", srcs = ["kernel.cu"])
-cc_binary(name = "app", srcs = ["app.cc"], linkstatic = False, deps = [":kernel", "{DEPS}:openmp", "{DEPS}:outer"])
-""",
-    "kernel.cu": "__global__ void Kernel() {}\nint Runtime() { int v = 0; cudaRuntimeGetVersion(&v); return v; }",
-    "app.cc": """#include <cstdio>
-#include <outer.h>
-int Runtime();
-int main() {
-  int threads = 0;
-#pragma omp parallel num_threads(3) reduction(+ : threads)
-  threads += 1;
-  std::printf("%d %d %d", threads, outer(), Runtime() >= 0);
-}""",
-    "bzconf.yaml": "uses: [cuda]\ndefaults: {offer: [none], cpu: baseline, cuda-archs: 8.0}\n"
-    "dependencies: [openmp, outer]\ninstall: {bin: //:app}",
-}
-
-
 def test_a_bundle_starts_from_its_archive_once_the_private_prefix_is_gone(bws, cuda_13):
     ws, private = bws, bws.home / "private"
     installs.library(private, "cuda", 0, soname="libcuda.so.1")  # It stands for the driver's.
     installs.library(private, "inner", 30, soname="libinner.so.4", needs=(private, "cuda"))
     installs.described(private, "outer", 4, needs=(private, "inner"))
-    ws.write(BUNDLED)
+    installs.copy_case(ws, "bundled_cuda_program")
     ws.bzconf("--cuda-path", cuda_13, f"--with=outer={private}")
 
     ws.bzconf("install", "--prefix", ws.home / "plain")
@@ -297,7 +236,7 @@ def test_a_bundle_starts_from_its_archive_once_the_private_prefix_is_gone(bws, c
     assert set(files_in(ws.home / "plain")) == {"bin/app"}
 
     done = ws.bzconf("install", "--bundle", "--archive", ws.home / "a.tar.gz")
-    assert f"lib/libinner.so.4, from {private}/lib/libinner.so.4" in done.stdout
+    assert f"lib/bzconf.libs/libinner.so.4, from {private}/lib/libinner.so.4" in done.stdout
     assert "an NVIDIA GPU (8.0 or later)" in done.stdout and "warning" not in done.stderr
     ws.bzconf("install", "--bundle", "--archive", ws.home / "b.tgz")
     assert (ws.home / "a.tar.gz").read_bytes() == (ws.home / "b.tgz").read_bytes()
@@ -307,7 +246,8 @@ def test_a_bundle_starts_from_its_archive_once_the_private_prefix_is_gone(bws, c
     remove_workspace(ws)
     with tarfile.open(ws.home / "a.tar.gz") as archive:
         archive.extractall(ws.root)
-    assert sorted(os.listdir(ws.root / "lib")) == [
+    assert os.listdir(ws.root / "lib") == ["bzconf.libs"]  # They hide no library of the system.
+    assert sorted(os.listdir(ws.root / "lib/bzconf.libs")) == [
         "libcudart.so.13",
         "libgomp.so.1",
         "libinner.so.4",
@@ -316,7 +256,7 @@ def test_a_bundle_starts_from_its_archive_once_the_private_prefix_is_gone(bws, c
     env = {"LD_LIBRARY_PATH": str(driver.parent)}
     assert ws.run("bin/app", **env).stdout == "3 34 1"
     assert ws.run("ldd", "bin/app", **env).stdout.count(f"=> {ws.root}/bin/../lib/") == 4
-    for file in ws.plan("audit", "bin/app", *ws.root.glob("lib/libouter*"), **env)["files"]:
+    for file in ws.plan("audit", "bin/app", *ws.root.glob("lib/*/libouter*"), **env)["files"]:
         assert [path[:7] for path in file["run_paths"]] == ["$ORIGIN"]
 
 

@@ -1,6 +1,7 @@
 """The build backend, under real frontends, judged by importing what they installed."""
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -12,48 +13,12 @@ import pytest
 import installs
 from devenv import packages, wheelhouse
 from devenv.workspace import CHECKOUT
-from installs import DEPS
+from gpus import cuda_code
 
 PIP = (sys.executable, "-m", "pip")
 PYTHON = "cp{0}{1}-cp{0}{1}".format(*sys.version_info)
 SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
 
-PROJECT = {
-    "pyproject.toml": """[build-system]
-requires = ["bzconf"]
-build-backend = "bzconf.backend"
-[project]
-name = "My.Op"
-version = "1.0"
-scripts = {myop = "myop:main"}
-[tool.bzconf]
-packages = ["src/myop"]
-targets = {myop = ["//:_core"]}
-""",
-    "bzconf.yaml": "uses: []\ndefaults: {offer: [none]}\ndependencies: [python, outer]",
-    "BUILD": 'load("//third_party/bzconf:defs.bzl", "python_extension")\n'
-    f'python_extension(name = "_core", srcs = ["core.cc"], deps = ["{DEPS}:outer"])',
-    "core.cc": """#include <Python.h>
-#include <outer.h>
-#include <iostream>
-#include <sstream>
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_core"};
-PyMODINIT_FUNC PyInit__core() {
-  std::ostringstream text;
-  text << outer() * 0.5 << " " << OuterFile();
-#ifdef __AVX2__
-  text << " avx2";
-#endif
-#ifndef NDEBUG
-  text << " debug";
-#endif
-  PyObject* made = PyModule_Create(&module);
-  PyModule_AddStringConstant(made, "text", text.str().c_str());
-  return made;
-}""",
-    "src/myop/__init__.py": "from . import _core\ndef main(): print(_core.text)\n",
-    "src/myop/__pycache__/old.pyc": "",
-}
 SAID = "2.5 include0/outer.h\n"
 HEADER = "inline const char* OuterFile() { return __FILE__; }\n"
 
@@ -73,7 +38,7 @@ def add_outer(ws, prefix, cc="gcc"):
 
 @pytest.fixture
 def project(bws):
-    bws.write(PROJECT)
+    installs.copy_case(bws, "extension_with_private_library")
     add_outer(bws, bws.home / "private")
     return bws
 
@@ -133,6 +98,8 @@ def test_for_glibc_2_28_the_wheel_is_manylinux_and_imports_on_nehalem(project, g
 
 def test_another_wheels_library_is_found_beside_the_wheel_in_any_venv(project):
     ws, wheels = project, []
+    required = '[project]\ndependencies = ["vendor"]'
+    ws.write({"pyproject.toml": ws.read("pyproject.toml").replace("[project]", required)})
     for name in ("one", "two"):  # Each build has an environment of its own, as under pip.
         site = ws.home / name
         add_outer(ws, site / "vendor")
@@ -144,10 +111,9 @@ def test_another_wheels_library_is_found_beside_the_wheel_in_any_venv(project):
             }
         )
         env = {"PYTHONPATH": f"{ws.env['PYTHONPATH']}:{site}", "SOURCE_DATE_EPOCH": "1700000000"}
-        wheel, said = pip_wheel(ws, "cpu=avx2", **env)
+        wheel, _ = pip_wheel(ws, "cpu=avx2", **env)
         wheels.append(wheel.read_bytes())
     assert wheels[0] == wheels[1] and wheel.name == f"my_op-1.0-{PYTHON}-linux_x86_64.whl"
-    assert "from vendor, which is not among the `dependencies`" in said
     with zipfile.ZipFile(wheel) as archive:
         assert [n for n in archive.namelist() if "dist-info" not in n] == [
             "myop/__init__.py",
@@ -162,67 +128,80 @@ def test_another_wheels_library_is_found_beside_the_wheel_in_any_venv(project):
     assert done.stdout == SAID.replace("\n", " avx2\n")
 
 
-def test_uv_installs_an_editable_wheel_that_follows_the_python_source(project, offline):
-    project.bzconf("--cpu=avx2")  # The wheel neither takes this configuration nor changes it.
-    before, python = checkout(project), new_venv(project, "venv")
-    project.run(
-        sys.executable,
-        "-m",
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        python,
-        *offline,
-        "-e",
-        ".",
-        PYTHONPATH="",
-    )
-    assert checkout(project) == before
-    project.append("src/myop/__init__.py", "print('edited')\n")
-    assert project.run(python.with_name("myop")).stdout == "edited\n" + SAID
-
-
-def test_build_makes_the_wheel_from_an_sdist_of_what_git_does_not_ignore(project):
+def test_an_editable_install_follows_the_source_and_reruns_only_what_changed(project, offline):
     ws = project
-    ws.write(
-        {
-            ".gitignore": "/secret\n",
-            "secret": "",
-            "MODULE.bazel": ws.read("MODULE.bazel").replace('"bzconf"', '"p", version = "2.1"', 1),
-        }
-    )
-    ws.write(
-        {
-            "pyproject.toml": ws.read("pyproject.toml").replace(
-                'version = "1.0"', 'dynamic = ["version"]'
-            )
-        }
-    )
+    ws.bzconf("--cpu=avx2")  # The wheel neither takes this configuration nor changes it.
+    before, python = checkout(ws), new_venv(ws, "venv")
+    install = (sys.executable, "-m", "uv", "pip", "install", "-v", "--python", python, *offline)
+    ws.run(*install, "-e", ".", PYTHONPATH="")
+    assert checkout(ws) == before
+    assert not (ws.home / "venv" / SITE / "my_op.libs").exists()
+    ws.append("src/myop/__init__.py", "print('edited')\n")
+    assert ws.run(python.with_name("myop")).stdout == "edited\n" + SAID
+
+    ws.write({"half.cc": "double Half() { return 1.5; }"})
+    said = ws.run(*install, "--reinstall", "-e", ".", PYTHONPATH="").stderr
+    assert re.search(r"INFO: \d+ processes: \d+ internal, 2 [\w-]+\.", said)  # A compile, a link.
+    assert ws.run(python.with_name("myop")).stdout == "edited\n" + SAID.replace("2.5", "7.5")
+
+
+@pytest.mark.beyond_ci
+def test_the_pytorch_example_is_an_abi3_manylinux_wheel_with_its_kernel(bws, offline, gcc_14):
+    ws, offline = bws, (*offline, f"--find-links={wheelhouse.of_torch()}")
+    shutil.copytree(CHECKOUT / "examples/torch_op", ws.root, dirs_exist_ok=True)
+    installs.commit_all(ws)
+    ws.run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--skip-dependency-check")
+    ws.env |= {"PYTHONPATH": "", "TORCH_CUDA_ARCH_LIST": "8.0 9.0+PTX"}
+    settings = ("-Cglibc=2.28", f"-Ccc={gcc_14}")
+    sdist = "dist/torch_op-1.0.tar.gz"
+    said = ws.run(*PIP, "wheel", "-v", "--no-deps", *offline, *settings, sdist).stderr
+    assert re.search(r"CUDA +13.0\s+\(\S+/site-packages/nvidia/cu13\)", said)
+
+    python = new_venv(ws, "second")
+    wheel = "torch_op-1.0-cp310-abi3-manylinux_2_28_x86_64.whl"
+    ws.run(*PIP, "--python", python, "install", "--no-compile", *offline, wheel)
+    assert ws.run(python, "use.py").stdout == "[0.0, 3.0, 6.0, 9.0]\nCUDA kernel: True\n"
+    assert cuda_code(ws, ws.home / "second" / SITE / "torch_op/_core.so") == [["80", "90"], ["90"]]
+
+
+def test_build_makes_the_wheel_from_an_sdist_of_what_git_tracks(project):
+    ws = project
+    dynamic = ws.read("pyproject.toml").replace('version = "1.0"', 'dynamic = ["version"]')
+    ws.write({".gitignore": ".env\n", "pyproject.toml": dynamic + "version = {git = true}\n"})
+    installs.commit_all(ws)
+    ws.run("git", "tag", "v2.1")
+    tracked = set(ws.run("git", "ls-files").stdout.split())
+    ws.write({"src/myop/.env": "", "user.bazelrc": ""})
     (ws.root / "bazel-bin").symlink_to(ws.home)
-    ws.run("git", "init")
-    ws.run(
-        sys.executable,
-        "-m",
-        "build",
-        "--no-isolation",
-        "--skip-dependency-check",
-        TMPDIR=str(ws.system),
-    )
+    arguments = ("--no-isolation", "--skip-dependency-check")
+    ws.run(sys.executable, "-m", "build", *arguments, TMPDIR=str(ws.system))
     assert not os.listdir(ws.system)
     with tarfile.open(ws.root / "dist/my_op-2.1.tar.gz") as sdist:
         names = {member.name.partition("/")[2] for member in sdist if not member.isdir()}
-    assert names == {*PROJECT, ".gitignore", "MODULE.bazel", "PKG-INFO"} - {
-        "src/myop/__pycache__/old.pyc"
-    }
+    assert names == {*tracked, "PKG-INFO"}
     with zipfile.ZipFile(ws.root / f"dist/my_op-2.1-{PYTHON}-linux_x86_64.whl") as archive:
-        archive.extractall(ws.home / "site")
-    assert (
-        ws.run(
-            sys.executable, "-c", "import myop; myop.main()", PYTHONPATH=str(ws.home / "site")
-        ).stdout
-        == SAID
-    )
+        archive.extractall(site := ws.home / "site")
+    code = "import myop; myop.main()"
+    assert ws.run(sys.executable, "-c", code, PYTHONPATH=str(site)).stdout == SAID
+
+
+def test_a_kernel_that_only_registers_itself_is_in_an_abi3_wheel(bws, cuda_13):
+    ws = bws
+    installs.copy_case(ws, "self_registering_kernel")
+    ws.write({".gitignore": "*.bin\nsecret.txt", "data/named.bin": "", "data/secret.txt": ""})
+    installs.commit_all(ws)
+    env = {"CUDA_HOME": str(cuda_13), "TORCH_CUDA_ARCH_LIST": "8.0;9.0+PTX"}
+    said = ws.run(*PIP, "wheel", "--no-build-isolation", ".", code=1, **env).stderr
+    assert "//:data would put data/secret.txt into the wheel" in said
+    (ws.root / "data/secret.txt").unlink()
+    wheel, _ = pip_wheel(ws, "local-version=cu130", **env)
+    assert wheel.name == "registry-1.2+cu130-cp310-abi3-linux_x86_64.whl"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site := ws.home / "site")
+    assert sorted(os.listdir(site / "data/data")) == ["named.bin", "table.txt"]
+    assert cuda_code(ws, site / "registry.so") == [["80", "90"], ["90"]]
+    code = "import registry; print(registry.total, hex(registry.limited_api))"
+    assert ws.run(sys.executable, "-c", code, PYTHONPATH=str(site)).stdout == "21 0x30a0000\n"
 
 
 def test_a_refusal_reaches_pips_user_as_its_cause_and_fix(project):

@@ -32,6 +32,9 @@ def plain(ws):
         ("{bin: app}", "'app' is not a label"),
         ("{bin: //app/...}", "is a pattern"),
         ("{}", "lists nothing to install"),
+        ("{lib: [{pkg-config: a}]}", "has no `target`"),
+        ("{lib: [{target: //a, pkgconfig: a}]}", "did you mean pkg-config?"),
+        ("{lib: [{target: //a, cmake: '../a'}]}", "'../a' is no name for cmake"),
     ],
 )
 def test_a_bad_entry_is_refused(plain, section, words):
@@ -45,6 +48,7 @@ def test_a_bad_entry_is_refused(plain, section, words):
         ("install", "give either --prefix"),
         ("install --prefix=a --archive=a.tar.gz", "give either --prefix"),
         ("install --archive=a.zip", "must end in .tar.gz"),
+        ("uninstall", "--prefix"),
         ("--glibc=28", "'28' is not a version of glibc"),
     ],
 )

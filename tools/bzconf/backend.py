@@ -29,7 +29,11 @@ def get_requires_for_build_wheel(config_settings: _Settings = None) -> list[str]
     return prerequisites.requirements()
 
 
-get_requires_for_build_editable = get_requires_for_build_wheel
+def get_requires_for_build_editable(config_settings: _Settings = None) -> list[str]:
+    """An editable wheel is never manylinux, and each isolated build would install this anew."""
+    return [line for line in prerequisites.requirements() if not line.startswith("auditwheel")]
+
+
 get_requires_for_build_sdist = get_requires_for_build_wheel
 
 
@@ -39,7 +43,7 @@ def prepare_metadata_for_build_wheel(
     with _reporting():
         from bzconf.commands import wheel
 
-        return wheel.write_metadata(Path(metadata_directory))
+        return wheel.write_metadata(Path(metadata_directory), config_settings or {})
 
 
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
@@ -49,7 +53,7 @@ def build_sdist(sdist_directory: str, config_settings: _Settings = None) -> str:
     with _reporting():
         from bzconf.commands import wheel
 
-        return wheel.write_sdist(Path(sdist_directory))
+        return wheel.write_sdist(Path(sdist_directory), bazel.tell)
 
 
 def build_wheel(

@@ -1,4 +1,4 @@
-"""`install`: its flags, and its report."""
+"""`install` and `uninstall`: their flags, and their reports."""
 
 import os
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from bzconf.cli import bazel, output, params
 
 if TYPE_CHECKING:
     from bzconf.commands.install import Installed, Order
+    from bzconf.shipping.prefix import Prefix
 
 
 @click.command()
@@ -36,6 +37,9 @@ def install(
 
     It works on Linux only.
     """
+    from bzconf.pin import libraries
+
+    libraries.add_if_pinned("shipping")
     from bzconf.commands import install
     from bzconf.shipping import prerequisites
 
@@ -44,14 +48,15 @@ def install(
         raise click.UsageError("give either --prefix DIR or --archive FILE.tar.gz.")
     if archive and not archive.endswith((".tar.gz", ".tgz")):
         raise click.UsageError(f"the archive's name must end in .tar.gz, and {archive} does not.")
+    workspace = params.find_workspace(context)
     order = install.Order(
-        prefix=_below_destdir(prefix) if prefix else None,
+        prefix=_prefix(prefix, workspace) if prefix else None,
         archive=Path(_absolute(archive)) if archive else None,
         **switches,
     )
-    inputs = params.make_inputs(params.find_workspace(context), {"profile": profile})
-    done = install.install(inputs, bazel.find(), order, bazel.tell)
-    output.warn(done.tree.warnings)
+    inputs = params.make_inputs(workspace, {"profile": profile})
+    done = install.install(inputs, bazel.find(workspace), order, bazel.tell)
+    output.warn([*done.tree.warnings, *(order.prefix.warnings if order.prefix else ())])
     if as_json:
         output.say_json(_to_json(order, done))
     else:
@@ -59,13 +64,58 @@ def install(
     return 0
 
 
+@click.command()
+@click.argument("project", required=False, metavar="[PROJECT]")
+@click.option("--prefix", metavar="DIR", required=True, help="The folder, below any DESTDIR.")
+@click.option("--dry-run", is_flag=True, help="List the files, and remove none.")
+@params.json_option
+@params.workspace_option
+@click.pass_context
+def uninstall(
+    context: click.Context, /, project: str | None, prefix: str, dry_run: bool, as_json: bool
+) -> int:
+    """Remove what `install` has put into a prefix.
+
+    PROJECT is a module's name. The default is this workspace's.
+    """
+    from bzconf.shipping import prerequisites
+
+    prerequisites.refuse_other_systems("`bzconf uninstall`")
+    workspace = params.optional_workspace(context)
+    if not workspace and not project:
+        raise click.UsageError("outside a workspace, name the project to remove.")
+    place = _prefix(prefix, workspace, project)
+    removed, kept = place.uninstall(dry_run=dry_run)
+    output.warn(place.warnings)
+    if as_json:
+        output.say_json(
+            {"prefix": place.path, "dry_run": dry_run, "removed": removed, "kept": kept}
+        )
+        return 0
+    verb = "Would remove" if dry_run else "Removed"
+    output.say(
+        *(f"{verb}: {path}" for path in removed),
+        *(f"Kept: {path} ({reason})" for path, reason in kept.items()),
+        f"{verb} {len(removed)} file{'s' * (len(removed) != 1)} from {place.path}.",
+    )
+    return 0
+
+
+COMMANDS = (install, uninstall)
+
+
 def _absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))  # A shell leaves the ~ of --prefix=~/x.
 
 
-def _below_destdir(prefix: str) -> str:
+def _prefix(stated: str, workspace: Path | None, project: str | None = None) -> "Prefix":
+    from bzconf.shipping import records
+    from bzconf.shipping.prefix import Prefix
+
     destdir = os.environ.get("DESTDIR")
-    return _absolute(f"{destdir}/{_absolute(prefix).lstrip('/')}" if destdir else prefix)
+    path = _absolute(f"{destdir}/{_absolute(stated).lstrip('/')}" if destdir else stated)
+    name = project or records.project_name(workspace or Path())
+    return Prefix(path, name, records.folder_for(path, workspace, is_staged=bool(destdir)))
 
 
 def _lines(order: "Order", done: "Installed") -> Iterator[str]:
@@ -77,7 +127,7 @@ def _lines(order: "Order", done: "Installed") -> Iterator[str]:
         yield "These libraries are copied from outside the workspace, and their licences apply:"
         yield from (f"  {path}, from {item.origin}" for path, item in bundled)
     count = len(done.tree.items)
-    yield f"{verb} {count} file{'s' * (count != 1)} in {order.prefix or order.archive}."
+    yield f"{verb} {count} file{'s' * (count != 1)} in {order.destination}."
     if done.needs:
         yield str(done.needs)
 
@@ -85,7 +135,7 @@ def _lines(order: "Order", done: "Installed") -> Iterator[str]:
 def _to_json(order: "Order", done: "Installed") -> dict[str, Any]:
     changed = set(done.changed)
     return {
-        "prefix": order.prefix,
+        "prefix": order.prefix.path if order.prefix else None,
         "archive": str(order.archive) if order.archive else None,
         "dry_run": order.dry_run,
         "files": [

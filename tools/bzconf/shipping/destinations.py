@@ -1,18 +1,18 @@
-"""Writes a tree into a prefix, or as an archive. A failure leaves what was there."""
+"""Writes single files, such as archives, so that each is whole or absent."""
 
 import contextlib
 import io
 import os
-import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from bzconf.base.errors import Impossible, Malformed
-from bzconf.shipping.tree import Item, Tree
-from bzconf.state import transaction
+from bzconf.shipping.tree import Tree
 
 EARLIEST_DATE = 315532800  # 1980, the earliest date that a zip file can hold.
+_UNFINISHED = ".bzconf-part"
 
 
 def source_date(env: Mapping[str, str]) -> int:
@@ -23,108 +23,27 @@ def source_date(env: Mapping[str, str]) -> int:
     return int(text) if text else EARLIEST_DATE
 
 
-def changes(tree: Tree, prefix: str) -> list[str]:
-    """The paths that are not as they should be. Raises if the prefix cannot take the tree."""
-    real_prefix, present = os.path.realpath(prefix), {""}
-    for folder in ("", *tree.folders):
-        path = os.path.join(prefix, folder).rstrip("/") or "/"
-        if not os.path.lexists(path):
-            present.discard(folder)
-            continue
-        if not os.path.isdir(path):
-            raise Impossible(f"{path} is in the way of a folder.", "move it away.")
-        if not Path(os.path.realpath(path)).is_relative_to(real_prefix):
-            raise Impossible(
-                f"{path} is a link to {os.path.realpath(path)}, which is outside the prefix.",
-                "remove the link, or choose another prefix.",
-            )
-        present.add(folder)
-    return [
-        path
-        for path, item in tree
-        if path.rpartition("/")[0] not in present or not _is_current(f"{prefix}/{path}", item)
-    ]
-
-
-def _is_current(path: str, item: Item) -> bool:
-    """A file that is left alone keeps its date, so what was built from it is not built again."""
-    if os.path.islink(path):
-        return os.readlink(path) == item.link
-    if os.path.isdir(path):
-        raise Impossible(f"the folder {path} is in the way of a file.", "move it away.")
-    if item.link or not os.path.isfile(path) or os.stat(path).st_mode & 0o777 != item.mode:
-        return False
-    with contextlib.suppress(PermissionError), open(path, "rb") as file:
-        return file.read() == item.read()
-    return False
-
-
-def to_prefix(tree: Tree, prefix: str, paths: list[str]) -> None:
-    """Everything is first written under another name, and then renamed.
-
-    A new folder takes one rename, with all that it holds.
-    """
-    renames: dict[str, str] = {}  # The real path of each staged file or folder.
-    places = {"": prefix}  # Where each folder's files are written.
-    try:
-        os.makedirs(prefix, 0o755, exist_ok=True)
-        for folder in tree.folders:
-            parent, _, name = folder.rpartition("/")
-            place = f"{places[parent]}/{name}"
-            if not os.path.isdir(place):
-                is_in_new_folder = places[parent] != f"{prefix}/{parent}".rstrip("/")
-                place = place if is_in_new_folder else _staged(place, renames)
-                os.mkdir(place)
-                os.chmod(place, 0o755)
-            places[folder] = place
-        for path in paths:
-            parent, _, name = path.rpartition("/")
-            place = f"{places[parent]}/{name}"
-            _write(
-                _staged(place, renames) if place == f"{prefix}/{path}" else place, tree.items[path]
-            )
-        with transaction.uninterrupted():
-            for staged, real in renames.items():
-                os.replace(staged, real)
-    except OSError as error:
-        raise _cannot_write(prefix, error) from None
-    finally:
-        for staged in renames:
-            _remove(staged)
-
-
-def _staged(path: str, renames: dict[str, str]) -> str:
-    folder, name = os.path.split(path)
-    staged = f"{folder}/.{name[:200]}.bzconf-new"
-    _remove(staged)  # A run that was killed may have left it.
-    renames[staged] = path
-    return staged
-
-
-def _remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with contextlib.suppress(OSError):
-            os.unlink(path)
-
-
-def _write(path: str, item: Item) -> None:
-    if item.link:
-        os.symlink(item.link, path)
+@contextlib.contextmanager
+def locked(folder: str | Path) -> Iterator[None]:
+    """Be the only bzconf that writes here. The folder itself is the lock, so none is left over."""
+    if sys.platform == "win32":  # There no other process can remove a file that is open.
+        yield
         return
-    if item.large_file:
-        shutil.copyfile(item.large_file, path)
-    else:
-        # A buffer would cost a small file as much as the writing does.
-        with open(path, "xb", buffering=0) as file:
-            rest = item.content
-            while rest:
-                rest = rest[file.write(rest) :]
-    os.chmod(path, item.mode)
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(f"Waiting for another bzconf in {folder}.", file=sys.stderr)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
-def _cannot_write(path: str | Path, error: OSError) -> Impossible:
+def cannot_write(path: str | Path, error: OSError) -> Impossible:
     return Impossible(
         f"cannot write to {path}: {error.strerror}.",
         "make room there, or choose a place that you may write to.",
@@ -134,16 +53,22 @@ def _cannot_write(path: str | Path, error: OSError) -> Impossible:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is whole."""
-    staged = path.with_name(f".{path.name}.bzconf-new")
+    # A lock on a network disk may not reach other machines, so the name is this run's alone.
+    staged = path.with_name(f".{os.urandom(6).hex()}{_UNFINISHED}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with staged.open("wb") as file:
-            yield file
-        staged.replace(path)
+        with locked(path.parent):
+            for of_a_killed_run in path.parent.glob(f".*{_UNFINISHED}"):
+                with contextlib.suppress(OSError):
+                    of_a_killed_run.unlink()
+            with staged.open("xb") as file:
+                yield file
+            os.replace(staged, path)
     except OSError as error:
-        raise _cannot_write(path, error) from None
+        raise cannot_write(path, error) from None
     finally:
-        _remove(str(staged))
+        with contextlib.suppress(OSError):
+            staged.unlink()
 
 
 def to_archive(tree: Tree, path: Path, date: int) -> None:

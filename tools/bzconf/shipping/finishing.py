@@ -10,7 +10,7 @@ from bzconf.shipping.targets import Build
 from bzconf.shipping.tree import Tree
 
 if TYPE_CHECKING:
-    from bzconf.shipping.needs import Needs
+    from bzconf.shipping.needs import SystemNeeds
     from bzconf.shipping.relocation import Policy
 
 
@@ -22,18 +22,22 @@ def finish(
     policy: Callable[[], "Policy"],
     *,
     strip: bool = False,
-) -> "Needs | None":
+    audit: bool = True,
+) -> "SystemNeeds | None":
     """Relocate and audit the binaries. A tree that has none is spared the slow imports."""
     found = None
     if any(item.is_binary for item in tree.items.values()):
-        from bzconf.shipping import needs, relocation
+        from bzconf.shipping import relocation
 
         plan = build.configured.plan
         # What starts only because of this shell's variables would not start elsewhere.
         clean = {name: value for name, value in env.items() if name != "LD_LIBRARY_PATH"}
         host = Host(clean | ({"CUDA_HOME": plan["cuda"]["path"]} if plan.get("cuda") else {}))
         relocation.Relocation(tree, build, policy(), staging, host, strip=strip).run()
-        found = needs.of(tree, staging, plan, host)
+        if audit:
+            from bzconf.shipping import needs
+
+            found = needs.of(tree, staging, plan, host)
     _warn_of_own_folders(tree, build)
     return found
 

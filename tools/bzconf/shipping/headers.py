@@ -8,17 +8,19 @@ from bzconf.shipping.targets import Build, Header, Library
 from bzconf.shipping.tree import Item, Tree
 
 FOLDER = "include"
+_OF_THE_BUILD = "/bzconf_claims/"  # A generated header reads this only while Bazel builds.
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*(["<])([^">\n]+)')
 
 
-def add(tree: Tree, build: Build, library: Library, label: str) -> None:
-    """The public headers, and then whatever those include by a path that is not there yet."""
+def add(tree: Tree, build: Build, library: Library, label: str) -> bool:
+    """The public headers, and then whatever those include. Gives whether there are any."""
     headers = _Headers(tree, build, library, label)
     public = [header for header in headers.by_path.values() if header.is_public]
     for header in public:
         for name in headers.names_of(header):
             headers.place(header, name)
     headers.place_included()
+    return bool(public)
 
 
 class _Headers:
@@ -83,7 +85,7 @@ def _beside(path: str, written: str) -> str:
 
 def _without_folders(build: Build, library: Library) -> Iterator[Header]:
     """A rule may generate a whole folder of headers."""
-    for header in library.headers:
+    for header in (one for one in library.headers if _OF_THE_BUILD not in one.path):
         top = build.path(header.path)
         if not header.path.startswith("bazel-out/") or not os.path.isdir(top):
             yield header

@@ -15,7 +15,7 @@ from bzconf.shipping.tree import Tree
 from bzconf.toolchain import symbol_versions
 
 
-class Needs(NamedTuple):
+class SystemNeeds(NamedTuple):
     family: str
     cpu: str  # A level, as `--cpu` takes it.
     versions: Mapping[str, Version]
@@ -46,7 +46,7 @@ def _dotted(arch: str) -> str:
     return parsed.dotted if parsed else arch
 
 
-def of(tree: Tree, staging: Path, plan: Mapping[str, Any], host: Host) -> Needs | None:
+def of(tree: Tree, staging: Path, plan: Mapping[str, Any], host: Host) -> SystemNeeds | None:
     """`staging` has the binaries. Raises if one would not start, or breaks `--glibc`."""
     audited = dict(_audited(tree, staging, host))
     if not audited:
@@ -64,7 +64,9 @@ def of(tree: Tree, staging: Path, plan: Mapping[str, Any], host: Host) -> Needs 
     if None in whole.gpu_code.values() and plan.get("cuda"):  # There is no cuobjdump to ask.
         sass, ptx = plan["cuda"]["sass"], plan["cuda"]["ptx"]
     level = _level(list(audited.values()), plan["cpu"])
-    return Needs(plan["cpu"]["family"], level, whole.versions, sass, ptx, report.hip_archs(whole))
+    return SystemNeeds(
+        plan["cpu"]["family"], level, whole.versions, sass, ptx, report.hip_archs(whole)
+    )
 
 
 def _audited(tree: Tree, staging: Path, host: Host) -> Iterator[tuple[str, Contents]]:
@@ -118,4 +120,7 @@ def _level(audited: list[Contents], built_for: Mapping[str, Any]) -> str:
     levels = cpu.levels_of(family)
     in_levels = features & levels[-1].features
     lowest = next(level for level in levels if in_levels <= level.features)
-    return cpu_levels.name_of(family, lowest.features | features)
+    # The audit knows instructions, such as APX, for which `--cpu` has no name.
+    name = cpu_levels.name_of(family, lowest.features | features)
+    unnamed = features - (cpu_levels.parse(family, name) or features)
+    return "+".join([name, *sorted(unnamed)])

@@ -1,14 +1,19 @@
 """What shipping needs beyond what configuring does."""
 
 import contextlib
+import functools
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bzconf.base import process
 from bzconf.base.errors import Impossible
+from bzconf.base.version import Version
 
 _FIX = "install bzconf[shipping], as `pipx install --force '.[shipping]'` does in its clone."
+# An older one overwrites the old run path, whose tail the linker may share with a symbol's name.
+_SOUND_PATCHELF = Version((0, 19, 1))
 
 
 def requirements() -> list[str]:
@@ -33,14 +38,23 @@ def importing() -> Iterator[None]:
         raise Impossible(f"the Python package {error.name} is not installed.", _FIX) from None
 
 
+@functools.cache
 def patchelf() -> str:
     """That of PyPI's package, whose folder need not be on PATH; or else the system's."""
     from importlib import metadata
 
+    found = shutil.which("patchelf")
     with contextlib.suppress(metadata.PackageNotFoundError):
         for file in metadata.files("patchelf") or ():
             if file.name == "patchelf" and Path(file.locate()).is_file():
-                return str(file.locate())
-    if not (found := shutil.which("patchelf")):
+                found = str(file.locate())
+    if not found:
         raise Impossible("patchelf was not found, and run paths cannot be set without it.", _FIX)
+    version = Version.find(process.run([found, "--version"]).stdout)
+    if not version or version < _SOUND_PATCHELF:
+        raise Impossible(
+            f"{found} is patchelf {version or 'of no known version'}, and releases before "
+            f"{_SOUND_PATCHELF} can damage the names of symbols.",
+            _FIX,
+        )
     return found

@@ -5,29 +5,27 @@ import filecmp
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.audit import libraries
-from bzconf.base import process
+from bzconf.base import elf, process
+from bzconf.base.elf import built_for
 from bzconf.base.errors import Impossible
-from bzconf.base.triple import family_of
-from bzconf.dependencies import elf
-from bzconf.dependencies.linking import built_for, is_systems
+from bzconf.libraries.linking import is_systems
 from bzconf.machine.host import Host
-from bzconf.shipping import prerequisites
+from bzconf.shipping import loader, prerequisites
 from bzconf.shipping.layout import RUNFILES
+from bzconf.shipping.loader import Loaded
 from bzconf.shipping.targets import Build
 from bzconf.shipping.tree import Item, Tree
 
 CXX_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 _SECONDS = 600
 
-Loaded = Mapping[str, str | None]
 
-
-class Needed(NamedTuple):
+class LoadedLibrary(NamedTuple):
     """A shared library that a file needs, where the loader found it in the build."""
 
     name: str
@@ -56,19 +54,23 @@ class Fate(enum.Enum):
 class Policy(NamedTuple):
     """`decide` may also give a folder to load it from: an absolute one, or one below the prefix."""
 
-    decide: Callable[[Needed], Fate | str]
-    folder: str  # For the copies.
-    renames: bool = False  # A copy gets a name that no other library in the process can have.
+    decide: Callable[[LoadedLibrary], Fate | str]
+    own_folder: str  # For copies of the workspace's libraries.
+    outside_folder: str  # For other copies.
+    # Python opens every library, and a copy needs a name that no other in that process has.
+    is_for_python: bool = False
 
 
-def for_prefix(*, bundle: bool) -> Policy:
-    def decide(library: Needed) -> Fate | str:
+def for_prefix(bundled: str | None) -> Policy:
+    """`bundled` is the folder for copies of outside libraries, if those are to be copied."""
+
+    def decide(library: LoadedLibrary) -> Fate | str:
         is_on_bare_system = library.name in CXX_RUNTIME and library.is_systems
-        if library.is_own or (bundle and not is_on_bare_system):
+        if library.is_own or (bundled and not is_on_bare_system):
             return Fate.COPY
         return Fate.SYSTEM if library.is_systems else library.folder
 
-    return Policy(decide, "lib")
+    return Policy(decide, "lib", bundled or "lib")
 
 
 class Relocation:
@@ -78,39 +80,39 @@ class Relocation:
         self, tree: Tree, build: Build, policy: Policy, staging: Path, host: Host, *, strip: bool
     ) -> None:
         self._tree, self._build, self._policy = tree, build, policy
-        self._staging, self._host, self._strip = staging, host, strip
-        self._family = build.configured.plan["cpu"]["family"]
-        self._loaded_by = process.once(self._ask_loader)
+        self._staging, self._strip, self._plan = staging, strip, build.configured.plan
+        self._loaded_by = process.once(lambda source: loader.loaded_by(source, build, host))
+        self._opened: set[str] = set()  # The names that `dlopen` asks for, which must stay.
         self._places: dict[str, str] = {}  # Of each binary in the tree, by its real source.
 
     def run(self) -> None:
         sources = {}
         for path, item in self._tree:
             # A binary for another kind of machine, such as firmware, is only data.
-            if item.source and item.is_binary and built_for(item.source) == self._family:
+            if (
+                item.source
+                and item.is_binary
+                and built_for(item.source) == self._plan["cpu"]["family"]
+            ):
                 sources[path] = item.source
         for path in sorted(sources, key=lambda path: RUNFILES in path):
             self._places.setdefault(os.path.realpath(sources[path]), path)
             # All folders are made first, since a policy may add links to other folders.
             (self._staging / path).parent.mkdir(parents=True, exist_ok=True)
-        for path, source in sources.items():
-            self._relocate(path, self._loaded_by(source) if self._tree.items[path].is_elf else {})
+        loaded = {p: self._loaded_by(s) for p, s in sources.items() if self._tree.items[p].is_elf}
+        for name, file in {pair for one in loaded.values() for pair in one.items()}:
+            self._note_opened(name, self._build.path(file or ""))
+        for path in sources:
+            self._relocate(path, loaded.get(path, {}))
         for path, item in self._tree:
             if item.link and (self._staging / path).parent.is_dir():
                 (self._staging / path).symlink_to(item.link)
 
-    def _ask_loader(self, source: str) -> Loaded:
-        if self._family == family_of(os.uname().machine):
-            return libraries.loaded_here(Path(source), self._host, cwd=self._build.exec_root)
-        with prerequisites.importing():
-            from auditwheel.lddtree import ldd  # It imitates the loader of any CPU family.
-
-        compiler = self._build.configured.plan["cc"]["path"]
-        triple = f"{self._family}-linux-gnu"
-        libc = process.run([compiler, "-print-file-name=libc.so.6"]).stdout.strip()
-        folders = [f"/usr/{triple}/lib", f"/usr/lib/{triple}", os.path.dirname(libc)]
-        found = ldd(Path(source), ldpaths={"conf": folders, "env": [], "interp": []}).libraries
-        return {name: library.path for name, library in found.items()}
+    def _note_opened(self, name: str, path: str) -> None:
+        for other, file in loader.opened_by(name, path, self._plan).items():
+            if not self._opened.issuperset([name, other]):
+                self._opened |= {name, other}
+                self._note_opened(other, file)
 
     def _relocate(self, path: str, loaded: Loaded) -> None:
         item, staged = self._tree.items[path], self._staging / path
@@ -122,9 +124,21 @@ class Relocation:
             how = ["--strip-unneeded"] if item.is_elf else ["--strip-debug", "-D"]
             self._run(path, self._build.strip, *how, str(staged))
         if item.is_elf:
+            self._refuse_executable_stack(path, item)
             self._patch(path, item, loaded)
         content = Item.of_file(item.origin, str(staged)).content
         self._tree.items[path] = item._replace(source=str(staged), content=content)
+
+    def _refuse_executable_stack(self, path: str, item: Item) -> None:
+        name = os.path.basename(path)
+        is_opened = ".so" in name and (self._policy.is_for_python or not name.startswith("lib"))
+        if is_opened and elf.has_executable_stack(str(self._staging / path)):
+            raise Impossible(
+                f"{path} (from {item.origin}) asks for an executable stack, and from glibc 2.41 "
+                "on no program can open such a library.",
+                "link it with -Wl,-z,noexecstack, unless it calls nested functions by pointer. The "
+                "usual cause is an assembly source with no `.note.GNU-stack` section.",
+            )
 
     def _patch(self, path: str, item: Item, loaded: Loaded) -> None:
         assert item.source
@@ -143,7 +157,10 @@ class Relocation:
             arguments += ["--replace-needed", name, new_name] if new_name != name else []
             if folder and f"{folder}/{new_name}".removeprefix("./") not in self._tree.items:
                 inherited += self._inherited_folders(library, loaded, before.needed)
-        name = os.path.basename(path)
+        if item.is_bundled:
+            loader.refuse_to_copy(before.soname)
+            folders += self._folders_of_plugins(before.soname, item.source, loaded)
+        name = self._soname(path)
         is_library = name.startswith("lib") and ".so" in name
         if is_library and (before.soname != name or not before.has_soname):
             arguments += ["--set-soname", name]
@@ -158,23 +175,38 @@ class Relocation:
         staged = str(self._staging / path)
         if arguments:
             self._run(path, prerequisites.patchelf(), *arguments, staged)
-        if before.run_path and not run_path:  # On its own, this would leave the text in the file.
+        if before.run_path and not run_path:
             self._run(path, prerequisites.patchelf(), "--remove-rpath", staged)
+        if before.run_path:  # patchelf leaves the old one whole where a symbol shares its tail.
+            elf.blank_unused_name(staged, ":".join(before.run_path))
 
-    def _needed(self, name: str, loaded: Loaded, user: str, origin: str) -> Needed | None:
+    def _soname(self, path: str) -> str:
+        """The name that its users ask for: that of its file, unless a link leads straight to it."""
+        source = self._tree.items[path].source
+        soname, (folder, name) = elf.read(source or "").soname, os.path.split(path)
+        link = self._tree.items.get(os.path.join(folder, soname))
+        return soname if link and link.link == name else name
+
+    def _folders_of_plugins(self, soname: str, source: str, loaded: Loaded) -> Iterator[str]:
+        for name, path in loader.opened_by(soname, source, self._plan).items():
+            found = {other: file for other, file in self._loaded_by(path).items() if file}
+            its_own = {**self._loaded_by(path), **loaded, **found}
+            yield self._settle(LoadedLibrary(name, path, False, source), its_own)[0]
+
+    def _needed(self, name: str, loaded: Loaded, user: str, origin: str) -> LoadedLibrary | None:
         """None for a library that is left to the machine that runs the file."""
         if elf.is_libc(os.path.basename(name)) or libraries.is_drivers(name) or name not in loaded:
             return None
-        namesakes = (source for source, p in self._places.items() if os.path.basename(p) == name)
+        namesakes = (source for source, p in self._places.items() if self._soname(p) == name)
         if not (found := loaded[name] or next(namesakes, None)):
             raise Impossible(
                 f"{origin} needs {name}, which the loader does not find.",
                 "make that library a dependency, or install it on this machine.",
             )
         found = self._build.path(found)
-        return Needed(os.path.basename(name), found, self._build.is_own(found), user)
+        return LoadedLibrary(os.path.basename(name), found, self._build.is_own(found), user)
 
-    def _settle(self, library: Needed, loaded: Loaded) -> tuple[str, str]:
+    def _settle(self, library: LoadedLibrary, loaded: Loaded) -> tuple[str, str]:
         """The folder to load it from, or none for the system's; and its name there."""
         source = os.path.realpath(library.path)
         if source not in self._places:
@@ -182,16 +214,21 @@ class Relocation:
             if fate != Fate.COPY:
                 return fate if isinstance(fate, str) else "", library.name
             self._copy(library, source, loaded)
-        folder, name = os.path.split(self._places[source])
-        return folder or ".", name
+        return os.path.dirname(self._places[source]) or ".", self._soname(self._places[source])
 
-    def _copy(self, library: Needed, source: str, loaded: Loaded) -> None:
+    def _copy(self, library: LoadedLibrary, source: str, loaded: Loaded) -> None:
         origin = "a library of the build" if library.is_own else source
         item, name = Item.of_file(origin, source), library.name
-        if self._policy.renames:
+        if loader.is_for_newer_cpus(library.path):
+            raise Impossible(
+                f"the only {name} is {library.path}, and a copy of it would crash on an older CPU.",
+                "install that library's build for every CPU too.",
+            )
+        if self._policy.is_for_python and name not in self._opened:
             stem, _, rest = name.partition(".")
             name = f"{stem}-{hashlib.sha256(item.read()).hexdigest()[:8]}.{rest}"
-        path = f"{self._policy.folder}/{name}"
+        folder = self._policy.own_folder if library.is_own else self._policy.outside_folder
+        path = f"{folder}/{name}"
         is_new = path not in self._places.values()
         self._places[source] = path
         if is_new:
@@ -207,7 +244,7 @@ class Relocation:
         return next(source for source, place in self._places.items() if place == path)
 
     def _inherited_folders(
-        self, library: Needed, loaded: Loaded, direct: Iterable[str]
+        self, library: LoadedLibrary, loaded: Loaded, direct: Iterable[str]
     ) -> list[str]:
         """Those of the libraries that `library` finds only through its user's run path."""
         folders = []

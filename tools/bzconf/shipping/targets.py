@@ -15,6 +15,7 @@ from bzconf.base.render import starlark, static
 from bzconf.base.version import Version
 from bzconf.bazel.events import Events
 from bzconf.bazel.invoke import Invocation, invoke
+from bzconf.shipping import module_identity
 from bzconf.state import transaction
 from bzconf.workspace import modules
 
@@ -50,7 +51,7 @@ class Link(NamedTuple):
     """What one library below a target adds to its users' links."""
 
     flags: Sequence[str]
-    files: Sequence[str]  # Those that the flags name.
+    files: Sequence[tuple[str, str]]  # Those that the flags may name, as a Target has its own.
     package: str | None  # The machine package, if the library is this machine's.
 
 
@@ -96,10 +97,10 @@ class Build(NamedTuple):
         return f"{self.configured.workspace}/", f"{self.output_base}/"
 
     def version_of(self, target: Target) -> str:
-        """That of the module which the target is a part of."""
+        """That of the module which the target is a part of, as its upstream has it."""
         workspace = self.configured.workspace
         folder = self.output_base / target.repository if target.repository else workspace
-        return modules.read(folder).version or "0"
+        return module_identity.REGISTRY_SUFFIX.sub("", module_identity.version(folder)) or "0"
 
     def is_own(self, path: str) -> bool:
         return os.path.realpath(path).startswith(self.own_folders)
@@ -114,15 +115,19 @@ class BuildFailed(Impossible):
 
 
 @contextlib.contextmanager
-def built(configured: Configured, labels: Sequence[str], flags: Sequence[str]) -> Iterator[Build]:
-    """The outputs stay as they are inside the block: another shipment waits for this one."""
-    labels, folder = list(dict.fromkeys(labels)), configured.workspace / _FOLDER
-    folder.mkdir(exist_ok=True)
-    with transaction.in_use(folder):
-        events = _run_bazel(configured, folder, labels, flags)
-        said = json.loads(os.fsdecode(events.outputs["shipment.json"].read_bytes()))
-        targets = dict(zip(labels, map(_target, said.pop("targets")), strict=True))
-        yield Build(configured, targets, events.exec_root, **said)
+def alone(workspace: Path) -> Iterator[None]:
+    """Another shipment waits for this one, so the configuration and the outputs stay put."""
+    (workspace / _FOLDER).mkdir(parents=True, exist_ok=True)
+    with transaction.in_use(workspace / _FOLDER):
+        yield
+
+
+def build(configured: Configured, labels: Sequence[str], flags: Sequence[str]) -> Build:
+    labels = list(dict.fromkeys(labels))
+    events = _run_bazel(configured, configured.workspace / _FOLDER, labels, flags)
+    said = json.loads(os.fsdecode(events.outputs["shipment.json"].read_bytes()))
+    targets = dict(zip(labels, map(_target, said.pop("targets")), strict=True))
+    return Build(configured, targets, events.exec_root, **said)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """A wheel's tag, its metadata and its file."""
 
 import re
+import shutil
 import stat
 import tempfile
 import time
@@ -25,14 +26,16 @@ PURE = tags.Tag("py3", "none", "any")
 _SYMBOL_OF_PYTHON = re.compile(rb"\0_?Py[A-Z_]\w+\0")
 
 
-def tag(tree: Tree, plan: Mapping[str, Any]) -> tags.Tag:
+def tag(tree: Tree, plan: Mapping[str, Any], abi3: int | None, *, editable: bool) -> tags.Tag:
     """It promises a glibc only where one was asked for, and a Python only where one is needed."""
     binaries = [item for item in tree.items.values() if item.is_binary]
     if not binaries:
         return PURE
     platform = f"linux_{plan['cpu']['family']}"
-    if plan["glibc"]:
+    if plan["glibc"] and not editable:
         platform = f"manylinux_{plan['glibc']['glibc'].replace('.', '_')}_{plan['cpu']['family']}"
+    if abi3:
+        return tags.Tag(f"cp3{abi3}", "abi3", platform)
     if any(_SYMBOL_OF_PYTHON.search(item.read()) for item in binaries):
         python = next(iter(tags.sys_tags()))
         return tags.Tag(python.interpreter, python.abi, platform)
@@ -50,9 +53,7 @@ def add_metadata(tree: Tree, project: PythonProject) -> None:
             lines += [f"[{group}]", *(f"{name} = {to}" for name, to in entries.items()), ""]
     if lines:
         tree.add(f"{folder}/entry_points.txt", Item(FILE, "\n".join(lines).encode()))
-    older_style = getattr(metadata.license, "file", None)
-    for file in [*(metadata.license_files or ()), *filter(None, [older_style])]:
-        path = project.folder / file
+    for path in project.licences:
         tree.add_file(f"{folder}/licenses/{path.relative_to(project.folder)}", FILE, str(path))
 
 
@@ -72,6 +73,8 @@ def write(
     folder: Path,
     date: int,
     others: Collection[str] = (),
+    *,
+    editable: bool,
 ) -> str:
     """Gives the file's name. `others` are the libraries that other wheels provide."""
     lines = ["Wheel-Version: 1.0", f"Generator: bzconf {bzconf.__version__}"]
@@ -79,21 +82,27 @@ def write(
     tree.add(f"{project.stem}.dist-info/WHEEL", Item(FILE, "\n".join(lines).encode()))
     name = f"{project.stem}-{its_tag}.whl"
     with tempfile.TemporaryDirectory(prefix="bzconf-") as scratch:
-        _pack(tree, Path(scratch, name), date)
+        # An editable wheel is unpacked at once, and then thrown away.
+        _pack(
+            tree,
+            Path(scratch, name),
+            date,
+            zipfile.ZIP_STORED if editable else zipfile.ZIP_DEFLATED,
+        )
         if its_tag.platform.startswith("manylinux"):
             _check_manylinux(Path(scratch, name), its_tag.platform, others)
-        with destinations.replacing(folder / name) as file:
-            file.write(Path(scratch, name).read_bytes())
+        with destinations.replacing(folder / name) as file, Path(scratch, name).open("rb") as made:
+            shutil.copyfileobj(made, file)
     return name
 
 
-def _pack(tree: Tree, path: Path, date: int) -> None:
+def _pack(tree: Tree, path: Path, date: int, compression: int) -> None:
     when = time.gmtime(max(date, destinations.EARLIEST_DATE))[:6]
     with WheelFile(path, "w") as wheel:
         for name, item in sorted(tree, key=lambda pair: ".dist-info/" in pair[0]):
             member = zipfile.ZipInfo(name, when)
             member.external_attr = (stat.S_IFREG | item.mode) << 16
-            member.compress_type = zipfile.ZIP_DEFLATED
+            member.compress_type = compression
             wheel.writestr(member, item.read())
 
 

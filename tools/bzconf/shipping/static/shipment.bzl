@@ -114,8 +114,9 @@ def _code(ctx, index, cc_info, built):
                 (whole_archives if library.alwayslink else archives).append(archive)
             elif library.dynamic_library and not is_machines:
                 shared.append(library.resolved_symlink_dynamic_library or library.dynamic_library)
+        built.extend([] if is_machines else linker_input.additional_inputs)
         links.append({
-            "files": [file.path for file in linker_input.additional_inputs],
+            "files": [[file.path, _path_in_repository(file)] for file in linker_input.additional_inputs],
             "flags": linker_input.user_link_flags,
             "package": linker_input.owner.package if is_machines else None,
         })

@@ -1,0 +1,1 @@
+ares_by_alias = ares;

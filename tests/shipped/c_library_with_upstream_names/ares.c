@@ -1,0 +1,1 @@
+int ares(void) { return 1; }

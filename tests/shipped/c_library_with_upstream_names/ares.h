@@ -1,0 +1,2 @@
+int ares(void);
+int ares_by_alias(void);

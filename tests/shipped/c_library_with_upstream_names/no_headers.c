@@ -1,0 +1,1 @@
+int no_headers(void) { return 20; }

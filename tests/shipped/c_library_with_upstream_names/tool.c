@@ -1,0 +1,3 @@
+int versioned(void);
+
+int main(void) { return versioned() / 100; }

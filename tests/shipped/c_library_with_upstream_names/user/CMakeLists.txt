@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.19)
+project(user C)
+find_package(c-ares 1.34.5 EXACT REQUIRED)
+find_package(versioned REQUIRED)
+add_executable(user user.c)
+target_link_libraries(user c-ares::cares c-ares::no_headers versioned::versioned)

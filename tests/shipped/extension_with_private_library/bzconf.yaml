@@ -1,0 +1,3 @@
+uses: []
+defaults: {offer: [none]}
+dependencies: [python, outer]

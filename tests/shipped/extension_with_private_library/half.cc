@@ -1,0 +1,1 @@
+double Half() { return 0.5; }

@@ -1,0 +1,5 @@
+from . import _core
+
+
+def main():
+    print(_core.text)

@@ -1,0 +1,3 @@
+#include <zlib.h>
+#include <private.h>
+int Hidden() { return secret() + adler32(0, 0, 0) * 10; }

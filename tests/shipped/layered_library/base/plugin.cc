@@ -1,0 +1,2 @@
+#include "low/base.h"
+static int registered = Base() += 1000;

@@ -1,0 +1,3 @@
+#pragma once
+int& Base();
+inline const char* Where() { return __FILE__; }

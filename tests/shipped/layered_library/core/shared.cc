@@ -1,0 +1,2 @@
+#include "core/core.h"
+auto kept = Core;

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(user CXX)
+find_package(inline REQUIRED)
+foreach(name core shared)
+  find_package(${name} 1.2 REQUIRED)
+  add_executable(${name} user.cc)
+  target_link_libraries(${name} ${name}::${name} inline::inline)
+endforeach()

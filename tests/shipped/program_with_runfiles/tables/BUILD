@@ -1,0 +1,6 @@
+filegroup(
+    name = "tables",
+    srcs = glob(["**/*.txt"]),
+)
+
+exports_files(["deep/run.sh"])

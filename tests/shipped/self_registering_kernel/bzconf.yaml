@@ -1,0 +1,2 @@
+uses: [cuda]
+dependencies: [python]

@@ -1,0 +1,5 @@
+int Register(int number);
+
+__global__ void Kernel() {}
+
+static int registered = Register(1);

@@ -1,0 +1,3 @@
+int Register(int number);
+
+static int registered = Register(300);
