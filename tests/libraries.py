@@ -31,12 +31,12 @@ def generate(folder):
             write(folder, {name: file.content.decode()})
 
 
-def library(ws, name, project="", *, deps="", version="1.0", files=None):
+def library(ws, name, project="", *, deps="", version="1.0", files=None, uses=""):
     """A module whose header is NAME/config.h, unless `project` says otherwise."""
     folder = ws.home / name
     shutil.rmtree(folder, ignore_errors=True)
     header = f"header: {{path: {name}/config.h, prefix: {name.upper()}_}}\n"
-    text = "uses: []\n" + header * ("header: {path" not in project) + project
+    text = f"uses: [{uses}]\n" + header * ("header: {path" not in project) + project
     module = f'module(name = "{name}", version = "{version}")\n{USUAL}{deps}'
     write(folder, {"MODULE.bazel": module, "WORKSPACE": "", "BUILD": "", "bzconf.yaml": text})
     write(folder, files or {})

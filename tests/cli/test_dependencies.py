@@ -265,6 +265,21 @@ def test_a_frameworks_standard_and_abi_reach_all_code_and_it_is_imported_once(pr
         assert cause in ws.bzconf(f"--cxxopt={flag}", code=1).stderr
 
 
+@pytest.mark.parametrize(("abi", "code"), [(0, 0), (1, 1)])
+def test_beside_the_older_abi_a_cxx_library_must_have_it_too(project, abi, code):
+    ws = project("dependencies: [torch, named]")
+    old_torch(ws, None)
+    header = "#include <string>\nstruct Named { std::string name; int age; };\nvoid fill(Named*);\n"
+    prefix = installs.described(ws.home / "prefix", "named", header=header)
+    ws.write({"a.cc": header + 'void fill(Named* n) { n->name = "a"; n->age = 1; }'})
+    shared = ("-shared", "-fPIC", "-o", prefix / "lib/libnamed.so")
+    ws.run("g++", f"-D_GLIBCXX_USE_CXX11_ABI={abi}", "a.cc", *shared)
+    said = ws.bzconf(f"--with=named={prefix}", code=code).stderr
+    assert ("libnamed.so has libstdc++'s newer ABI" in said) == bool(code)
+    ws.write({prefix / "include/named.h": "void fill(struct Named*);\n"})
+    ws.bzconf(f"--with=named={prefix}")
+
+
 def test_the_toolkit_must_have_the_frameworks_major_version(ws, cuda_13, cuda_12_9):
     ws.write({"bzconf.yaml": "dependencies: [torch]"})
     ws.offer("none")
@@ -279,11 +294,14 @@ def test_a_repeat_starts_no_process(project):
     ws = project("dependencies: {zlib: , fmt: {cmake: fmt}, python: , nope: {required: false}}")
     ws.bzconf()
     log = ws.home / "started"
-    for tool in ("cmake", "pkg-config", "python3"):
+    # What a script named pkg-config lacks is sought in every run.
+    for tool in ("cmake", "python3"):
         ws.script(tool, f'echo >> {log}; exec /usr/bin/{tool} "$@"')
     first = ws.plan()
     log.unlink()
+    written = (ws.root / ".bzconf/config.log").stat().st_mtime_ns
     assert json.loads(ws.bzconf("--json").stdout) == first and not log.exists()
+    assert (ws.root / ".bzconf/config.log").stat().st_mtime_ns == written
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,10 @@ def test_a_header_as_people_type_it_gives_the_same_package(ws):
     for header in ("{path: my/config.h, prefix: MY_}", r"{prefix: MY, path: '<.\my\config.h>'}"):
         ws.write({"bzconf.yaml": f"uses: []\nheader: {header}"})
         ws.bzconf("generate")
-        texts.append(ws.read("third_party/bzconf/cc/BUILD"))
-    assert texts[0] == texts[1] and '"MY_AVX2"' in texts[0] and "include/my/config.h" in texts[0]
+        texts.append(
+            ws.read("third_party/bzconf/table.bzl").partition("DIGEST")[2].partition("\n")[2]
+        )
+    assert texts[0] == texts[1] and '"MY_AVX2"' in texts[0] and 'HEADER = "my/config.h"' in texts[0]
 
 
 def test_a_fallback_is_taken_where_the_machine_lacks_the_library_or_the_user_asks(ws):

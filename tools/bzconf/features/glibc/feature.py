@@ -1,16 +1,19 @@
-"""Holds the compiler and the dependencies to the glibc of `--glibc`, or of the oldest machine."""
+"""Holds the compiler and the libraries to the glibc of `--glibc`, or of the oldest machine."""
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from bzconf.answers import wishes
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Version
-from bzconf.dependencies import cxx_runtime, elf
 from bzconf.engine.feature import Feature, only
 from bzconf.engine.records import Contribution, Decision, Line, Row
-from bzconf.engine.request import Trial
+from bzconf.engine.request import Request, Trial
 from bzconf.engine.selection import Choice, Selection
+from bzconf.environment import advice
+from bzconf.features.glibc import libraries
+from bzconf.libraries import cxx_runtime
 from bzconf.machine.machine import Machine
 from bzconf.toolchain import sources, symbol_versions
 from bzconf.toolchain.program import Program
@@ -55,6 +58,8 @@ class GlibcChoice(Choice):
     source: str
     warnings: tuple[str, ...] = ()
     is_static: bool = False  # libstdc++ is linked into each binary.
+    # The shared libstdc++ that a library brings along, by the library's name.
+    brought: Mapping[str, str] = field(default_factory=dict)
 
     def fit(self, selection: Selection) -> Choice:
         """The compiler is judged here already, which spares a loser the dependencies' proofs."""
@@ -73,9 +78,13 @@ class GlibcChoice(Choice):
                 option="cc",
             )
         self._refuse_compiler(selection, verdict.versions)
-        for name, path in _libraries(selection):
-            self._refuse_library(name, path)
-        return self
+        checked = self._with_libraries(selection)
+        self._refuse_newer_glibc(selection)
+        return checked
+
+    def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
+        """A check may find its library only under a config."""
+        return self._with_libraries(selection)
 
     def _has_newer_libstdcxx(self, selection: Selection) -> bool:
         """The file libstdc++.so.6.0.N provides GLIBCXX_3.4.N."""
@@ -92,23 +101,30 @@ class GlibcChoice(Choice):
                 option="cc",
             )
 
-    def _refuse_library(self, name: str, path: str) -> None:
-        neighbours = elf.needs_beside(path)
-        for file in (path, *neighbours.values()):
-            if os.path.basename(file).startswith(("libstdc++.", "libgcc_s.")) or elf.is_libc(
-                os.path.basename(file)
-            ):
-                continue
-            needed = symbol_versions.needed_by(file)
-            if cxx_runtime.SONAME in neighbours and not file.startswith(("/usr/lib", "/lib")):
-                needed = {
-                    kind: needed[kind] for kind in needed if kind == "glibc"
-                }  # It has its own.
-            if too_new := symbol_versions.beyond(needed, self.provided):
+    def _refuse_newer_glibc(self, selection: Selection) -> None:
+        """The project's code may call any function of the compiler's glibc, unlike the proof's."""
+        is_newer = f"__GLIBC_MINOR__ > {self.provided['glibc'][1]}"
+        text = "#include <features.h>\n" + sources.refuse_if(is_newer, "this glibc is too new")
+        if not selection.prove(Program(sources.quiet("main.cc", text), ("-w",), link=False)).ok:
+            raise Impossible(
+                f"{selection.compiler} cannot build for {self}: its own glibc is newer, "
+                "and a program that called one of the newer functions would not start.",
+                self._how_to_get_a_compiler(selection),
+                option="cc",
+            )
+
+    def _with_libraries(self, selection: Selection) -> Choice:
+        brought = {}
+        for name, library in (x for p in selection.parts_of_both_compilers for x in p.libraries):
+            loaded = libraries.loaded_with(library)
+            for fault in libraries.too_new(loaded, self.provided):
                 raise Impossible(
-                    f"the dependency {name} would not load on {self}: {file} needs {too_new}.",
-                    f"name an older build of it with --with {name}=PREFIX, or raise --glibc.",
+                    f"{name} would not load on {self}: {fault}.",
+                    f"{_how_to_name(name, selection.request)}, or raise --glibc.",
                 )
+            if cxx_runtime.SONAME in loaded:
+                brought[name] = loaded[cxx_runtime.SONAME]
+        return replace(self, brought=brought)
 
     def _how_to_get_a_compiler(self, selection: Selection) -> str:
         family = selection.compiler.triple.family
@@ -116,35 +132,46 @@ class GlibcChoice(Choice):
         sysroots = [Version(one) for one in _SYSROOTS if one <= self.provided["glibc"]]
         if not sysroots:
             return "name a compiler whose own glibc is that old with --cc, or raise --glibc."
-        return (
+        fix = (
             "get one with `conda create -n old-glibc -c conda-forge "
             f"gxx_linux-{platform}=14 sysroot_linux-{platform}={sysroots[-1]}`, and activate it."
         )
+        fix = advice.with_line(selection.request.host, fix, "glibc", str(sysroots[-1]))
+        if selection.request.answers.stated("glibc"):
+            return fix
+        here = selection.request.facts.machine.glibc
+        return f"{fix} If the binaries run in a newer container there, pass --glibc {here}."
 
     def contribute(self, selection: Selection) -> Contribution:
         glibc = self.provided["glibc"]
         reason = f"The compiler's libstdc++ is newer than that of a system with glibc {glibc}."
-        linking = "libstdc++ is linked statically" if self.is_static else ""
+        linking = tuple(self._linking())
         return Contribution(
             lines=[Line(_STATIC_LIBSTDCXX, reason, "glibc")] if self.is_static else [],
-            decisions=[Decision("glibc", str(glibc), self.source, (linking,) if linking else ())],
+            decisions=[Decision("glibc", str(glibc), self.source, linking)],
             warnings=self.warnings,
-            summary=[Row("glibc", [f"binaries start on {glibc} or later", linking])],
+            summary=[Row("glibc", [f"binaries start on {glibc} or later", *linking])],
             json={"glibc": {kind: str(version) for kind, version in self.provided.items()}},
         )
+
+    def _linking(self) -> Iterator[str]:
+        for name, path in self.brought.items():
+            yield f"what uses {name} loads {path}, which must go with it"
+        if self.is_static and self.brought:
+            yield "all else has a static libstdc++"
+        elif self.is_static:
+            yield "libstdc++ is linked statically"
 
     def __str__(self) -> str:
         return f"glibc {self.provided['glibc']} (from {self.source})"
 
 
-def _libraries(selection: Selection) -> Iterator[tuple[str, str]]:
-    """The shared libraries of each dependency that is in force, with its name."""
-    part = selection.parts["project"]
-    shared = [path for path in dict.fromkeys(part.tool_paths) if ".so" in os.path.basename(path)]
-    for name, location in part.json["locations"].items():
-        for path in shared:
-            if os.path.dirname(path) == location["library_dir"] and os.path.isfile(path):
-                yield name, path
+def _how_to_name(name: str, request: Request) -> str:
+    if wishes.option_for(name).key in request.answers.options:
+        return f"name an older build of it with --with {name}=PREFIX"
+    if f"{name}-path" in request.answers.options:
+        return f"name an older build of it with --{name}-path"
+    return "put the prefix of an older build of it first in CMAKE_PREFIX_PATH"
 
 
 def _provided_by(machine: Machine) -> dict[str, Version]:
@@ -154,7 +181,7 @@ def _provided_by(machine: Machine) -> dict[str, Version]:
 
 
 def choices(trial: Trial) -> list[Choice]:
-    """What `--glibc` states must be met. A machine's glibc is met if some compiler can."""
+    """What `--glibc` states must be met, or else what the oldest machine has."""
     request, here = trial.request, trial.request.facts.machine
     stated = Version.find(request.answers.text("glibc"))
     if stated and here.os != "linux":
@@ -164,21 +191,19 @@ def choices(trial: Trial) -> list[Choice]:
             option="glibc",
         )
     older = [m for m in request.fleet if m.glibc and here.glibc and m.glibc < here.glibc]
-    warnings = [
-        f"{machine.name} has glibc {machine.glibc}, older than the {here.glibc} here; "
-        f"check the binaries with `bzconf audit`, or require it with --glibc {machine.glibc}."
-        for machine in older
-        if not stated or (machine.glibc and machine.glibc < stated)
-    ]
     if stated:
+        warnings = tuple(
+            f"{machine.name} has glibc {machine.glibc}, older than the {stated} that --glibc names."
+            for machine in older
+            if machine.glibc and machine.glibc < stated
+        )
         provided = symbol_versions.of_system_with(stated)
-        return [GlibcChoice(provided, request.answers["glibc"].source, tuple(warnings))]
-    unmet = only(lambda selection: Contribution(warnings=warnings, json={"glibc": None}))(trial)
+        return [GlibcChoice(provided, request.answers["glibc"].source, warnings)]
     if not older:
-        return [*unmet]
+        return [*only(lambda selection: Contribution(json={"glibc": None}))(trial)]
     each = list(map(_provided_by, older))
     least = {kind: min(one[kind] for one in each) for kind in each[0]}
-    return [GlibcChoice(least, min(older, key=lambda m: m.glibc or ()).name), *unmet]
+    return [GlibcChoice(least, min(older, key=lambda m: m.glibc or ()).name)]
 
 
 FEATURE = Feature(choices)

@@ -1,0 +1,1 @@
+"""The questions that a project asks of the compiler."""

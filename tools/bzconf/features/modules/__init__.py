@@ -1,0 +1,1 @@
+"""The other projects that are configured with this one."""
