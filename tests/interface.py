@@ -42,7 +42,16 @@ def current(ws, toolkit):
         names |= {
             f"variable {name} {v}" for o in options for v in (*o.variables, *o.ambient_variables)
         }
-    for section in ("TOP", "OPTION", "CHECK", "DEPENDENCY", "PROFILE", "HEADER"):
+    for section in (
+        "TOP",
+        "OPTION",
+        "CHECK",
+        "HAVE",
+        "DEPENDENCY",
+        "PROFILE",
+        "HEADER",
+        "ENVIRONMENT",
+    ):
         names |= {f"key {section.lower()} {key}" for key in getattr(keys, section)}
     names |= {f"key requires {key}" for key in features.builtins().limits}
     names |= {f"key tool.bzconf {key}" for key in pyproject.KEYS}
@@ -66,16 +75,20 @@ def current(ws, toolkit):
     ):
         names |= _keys(ws.plan(*command), f"json {command[0]}")
     names |= _keys(results.to_json([results.BuildResult("a", 0)]), "json build")
-    for package in ("", "/cc", "/deps"):
-        text = ws.read(f"third_party/bzconf{package}/BUILD")
-        names |= {
-            f"label {package}:{name}"
-            for name in re.findall(r'^    (?:name = )?"([a-z]\w*)",', text, re.MULTILINE)
-        }
-    names |= {
-        f"macro {name}"
-        for name in re.findall(r'"(BZCONF_\w+)"', ws.read("third_party/bzconf/cc/BUILD"))
-    }
+    table = {}
+    exec(ws.read("third_party/bzconf/table.bzl"), table)
+    rows = table["ITEMS"]
+    settings = [
+        *table["SETTINGS"],
+        *(n for row in rows for n in row.get("choices") or [row["name"]]),
+    ]
+    names |= {f"label :{name}" for name in settings}
+    names |= {f"label /deps:{name}" for row in rows for name in row.get("targets", ())}
+    in_cc = re.findall(r'"([a-z]\w*)"', ws.read("third_party/bzconf/cc/BUILD"))
+    names |= {f"label /cc:{name}" for name in in_cc}
+    macros = [*table["MACROS"], *(row["macro"] for row in rows)]
+    macros += [choice[1] for row in rows for choice in row.get("choices", {}).values()]
+    names |= {f"macro {name}" for name in macros}
     return names | {
         f"function {name}"
         for name in re.findall(

@@ -16,6 +16,7 @@ from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
 from bzconf.toolchain.toolchain import Action, Kind
 from bzconf.workspace import bazel_version
+from bzconf.workspace.project import loader
 from bzconf.workspace.rc import effective, reader
 from sampling import beyond_ci
 
@@ -80,7 +81,10 @@ def test_the_direct_command_is_bazels(with_bazel, flavour, cc, rc):
     assert ws.plan("--no-cuda", "--cc", cc, "--cxxopt=-DOURS")["proof"] == "direct"
     host = Host(ws.env)
     plan = stages.run(
-        Inputs(ws.root, ws.env), Detector(host, ws.root, features.hardware()), None
+        Inputs(ws.root, ws.env),
+        loader.load(ws.root, features.builtins()),
+        Detector(host, ws.root, features.hardware()),
+        None,
     ).plan
     for mode in ("fastbuild", "opt", "dbg"):
         actual = in_bazel(ws, "-c", mode)

@@ -44,7 +44,7 @@ def test_the_example_builds_for_a_consumer_that_has_no_bzconf_and_no_python(bws)
     )
     assert said["page"].isdecimal() and not said.keys() & {"avx2", "cuda"}
 
-    assert "Bazel skips it" in bws.bazel("build", "@tally//:gpu_sum", code=1).stderr
+    assert "nobody has looked" in bws.bazel("build", "@tally//:gpu_sum", code=1).stderr
 
     said = count(bws, "--@tally//third_party/bzconf/flags:logging=false", "--copt=-mavx2")
     assert (said["counter"], said["avx2"]) == ("4", "yes")
@@ -156,9 +156,9 @@ def test_what_a_consumer_cannot_be_given_is_said_with_its_cause_and_its_fix(bws)
     said = bws.bazel("build", "--keep_going", "@lib//:all", code=1).stderr
     assert "The module lib requires the dependency zlib, which has no fallback" in said
     assert "list lib under `modules`" in said and f"pass {flags}:sdk=VALUE" in said
-    assert "Bazel skips it, and all that depends on it" in said
+    assert "nobody has looked for that" in said and "only the build can answer" in said
 
-    bws.bazel("build", "@lib//:mman", "@lib//:sdk", f"{flags}:sdk=x")  # The setting does not match.
+    bws.bazel("build", "@lib//:sdk", f"{flags}:sdk=x")
     header = "@lib//third_party/bzconf/cc:_config_h"
     said = bws.bazel("build", header, f"{flags}:strict", code=1).stderr
     assert "required check have_moon of the module lib fails" in said

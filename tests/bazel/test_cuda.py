@@ -28,11 +28,12 @@ def test_a_library_holds_exactly_the_code_that_was_asked_for(with_bazel, cuda_13
     assert "without CUDA" in ws.bazel("run", "--config=nocuda", "//examples/cuda:saxpy").stdout
 
 
-def test_every_offered_config_builds_on_its_own(bws, cuda_12_9):
+@pytest.mark.parametrize("stride", [4, beyond_ci(1)])
+def test_every_offered_config_builds_on_its_own(bws, cuda_12_9, stride):
     bws.add_examples()
     plan = bws.plan("--cc=gcc", "--cuda-path", cuda_12_9, "--cuda-archs=8.6")
     assert {"clang", "cuda_clang", "asan", "avx512"} <= set(plan["configs"])
-    for config in sorted(set(plan["configs"]) - SAME_AS_ANOTHER):
+    for config in sorted(set(plan["configs"]) - SAME_AS_ANOTHER)[::stride]:
         bws.bazel("build", "//examples/cuda:saxpy", f"--config={config}")
     bws.bazel("build", "//examples/cuda:saxpy_gpu", "--config=cuda_clang")
     assert cuda_code(bws, LIBRARY) == [["86"], ["86"]]

@@ -116,7 +116,7 @@ def test_audit_passes_the_variants_and_fails_a_stray_instruction(bws):
     [
         beyond_ci("gcc", "bfd", LTO),
         ("clang-19", "lld", LTO),
-        ("gcc", "gold", ("--config=asan",)),
+        beyond_ci("gcc", "gold", ("--config=asan",)),
         beyond_ci("clang-19", "lld", ("--config=asan", "--copt=-fsanitize=undefined")),
         beyond_ci("clang-19", "lld", ("--config=tsan",)),
     ],

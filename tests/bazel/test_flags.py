@@ -79,6 +79,7 @@ def test_an_old_assembler_refuses_a_stated_cpu_and_trims_native(probe_ws):
     assert (
         "cannot build for alderlake" in refusal and "vpdpbusd" in refusal and "binutils" in refusal
     )
+    assert "write `environment: {gcc: 14}`" in refusal
     machine = describe(ws, "haswell")
     machine.write_text(machine.read_text().replace("avx2", "avx2 avx_vnni"))
     assert (
@@ -125,13 +126,15 @@ def test_the_linker_that_bazel_puts_ahead_of_a_compilers_own_is_the_one_judged(p
 def test_a_script_that_calls_ccache_is_judged_in_the_sandbox(probe_ws):
     ws = probe_ws
     ws.offer("none")
-    wrapper = ws.script("site-cc", 'exec ccache /usr/bin/gcc "$@"')
-    ours = ws.bzconf("--cc", wrapper, code=None)
-    bazels = ws.bazel("build", "//:probe", f"--repo_env=CC={wrapper}", code=None)
-    # Where the kernel gives Bazel no namespaces, its sandbox lets ccache write.
-    assert ours.returncode == bazels.returncode
-    for done in (ours, bazels):
-        assert done.returncode == 0 or "Read-only file system" in " ".join(done.stderr.split())
+    # Its cache is a file, so ccache fails whether or not the kernel gives Bazel a sandbox.
+    (ws.home / "cache").touch()
+    wrapper = ws.script(
+        "site-cc",
+        f'case $(pwd -P) in */execroot/*) export CCACHE_DIR={ws.home}/cache;; esac\nexec ccache /usr/bin/gcc "$@"',
+    )
+    ours = ws.bzconf("--cc", wrapper, code=1)
+    bazels = ws.bazel("build", "//:probe", f"--repo_env=CC={wrapper}", code=1)
+    assert "ccache: error" in ours.stderr and "ccache: error" in bazels.stderr
 
     ws.write({".bazelrc": "build --action_env=CCACHE_DISABLE=1 --host_action_env=CCACHE_DISABLE=1"})
     assert "Proof     built by Bazel" in ws.bzconf("--cc", wrapper).stdout

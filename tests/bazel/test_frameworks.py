@@ -46,6 +46,26 @@ def test_a_module_for_pytorch_with_rocm_gets_its_name_libraries_and_macros(bws):
     assert bws.run("python3", "-c", code, PYTHONPATH="bazel-bin").stdout == "22\n"
 
 
+FOR_NVCC = (
+    "COMMON_NVCC_FLAGS = [\n    '-D__CUDA_NO_HALF_OPERATORS__',\n    '--expt-relaxed-constexpr'\n]"
+)
+
+
+def test_pytorchs_nvcc_flags_reach_only_its_users_and_cpu_code_needs_no_cuda(bws, cuda_13):
+    home = bws.home / "site/torch"
+    bws.write({home / name: text for name, text in TORCH.items()})
+    start = TORCH["__init__.py"].replace("cuda=None, hip='6.2'", "cuda='13.0'")
+    bws.write({home / "__init__.py": start, home / "utils/cpp_extension.py": FOR_NVCC})
+    for name in ("torch", "torch_cpu", "c10", "torch_python", "torch_cuda", "c10_cuda"):
+        installs.library(home, name)
+    installs.copy_case(bws, "users_of_pytorch")
+    bws.env["PYTHONPATH"] += f":{home.parent}"
+    bws.bzconf("--offer=none", "--cuda-path", cuda_13, "--linkopt=-Wl,--no-as-needed")
+    bws.bazel("build", ":all")
+    needed = bws.run("readelf", "-d", "bazel-bin/on_cpu.so").stdout
+    assert "libtorch_cpu.so" in needed and "cuda" not in needed
+
+
 def test_a_nanobind_module_leaves_a_free_threaded_python_without_its_lock(bws):
     python = packages.conda("python-free-threaded") / "bin/python"
     installs.project(bws, ["nanobind:"])

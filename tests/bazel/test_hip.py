@@ -3,6 +3,7 @@
 import pytest
 
 from gpus import cuda_code, hip_code
+from sampling import beyond_ci
 
 BOTH = """
 load("@rules_cc//cc:defs.bzl", "cc_binary")
@@ -13,7 +14,7 @@ cc_binary(name = "both", srcs = ["both.cc"], deps = [":green", "//third_party/bz
 """
 
 
-@pytest.mark.parametrize(("flavour", "family"), [("6", "gfx1030"), ("7", "gfx11-generic")])
+@pytest.mark.parametrize(("flavour", "family"), [beyond_ci("6", "gfx1030"), ("7", "gfx11-generic")])
 def test_the_example_holds_exactly_the_two_architectures(
     with_bazel, rocm_6, gcc_14, flavour, family
 ):

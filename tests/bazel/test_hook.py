@@ -8,6 +8,7 @@ import time
 import pexpect
 import pytest
 
+from sampling import beyond_ci
 from team import Team, Version
 
 
@@ -21,7 +22,7 @@ def report(ws, *flags):
     return ws.bazel("run", "//:report", *flags).stdout
 
 
-@pytest.mark.parametrize("flavour", ["6", "7"])
+@pytest.mark.parametrize("flavour", [beyond_ci("6"), "7"])
 def test_a_clone_is_configured_and_each_later_change_is_followed(with_bazel, tmp_path, flavour):
     ws = with_bazel(flavour)
     ws.use_bazelisk()
@@ -155,3 +156,61 @@ def test_running_bzconf_by_hand_and_through_the_hook_agree(team):
     assert done.stdout == "gcc 12, logging, mman" and "has configured" not in done.stderr
     assert ws.read(".bzconf/bazelrc") == written
     ws.bzconf("--check")
+
+
+def test_a_second_checkout_hits_the_disk_cache_since_the_hook_is_off_bazels_path(team):
+    ws = team.ws
+    ws.append("BUILD", 'genrule(name = "path", outs = ["path.txt"], cmd = "echo $$PATH > $@")')
+    ws.bazel("build", "//:path", "--noincompatible_strict_action_env")
+    assert ws.read("bazel-bin/path.txt") == ws.env["PATH"] + "\n"
+    (ws.bin / "bzconf").unlink()
+    ws.bazel("build", "//:path", "--noincompatible_strict_action_env")
+    assert ws.read("bazel-bin/path.txt") == ws.env["PATH"] + "\n"
+
+
+def test_a_projects_own_wrapper_runs_to_its_end_and_its_flags_are_followed(team):
+    ws = team.ws
+    start = '#!/bin/sh\necho "before" >&2\n'
+    end = 'echo "after" >&2\nexec "$BAZEL_REAL" "$@" --config=ubsan\n'
+    ws.write({"tools/bazel": start + end})
+    line = ws.bzconf("init").stderr.partition("$BAZEL_REAL: ")[2].splitlines()[0]
+    ws.write({"tools/bazel": f"{start}{line}\n{end}"})
+    said = ws.bazel("build", "//:report").stderr
+    assert said.startswith("before\nafter\n") and "build:ubsan" in ws.read(".bzconf/bazelrc")
+
+
+def test_the_hook_goes_where_bazelisk_is_sent(team):
+    ws = team.ws
+    ws.write({".bazeliskrc": "BAZELISK_WRAPPER_DIRECTORY=./build/scripts\n"})
+    assert "sends it to build/scripts/bazel" in ws.bzconf("doctor", code=3).stdout
+    ws.bzconf("init")
+    ws.bzconf("doctor")
+    (ws.root / ".bzconf/bazelrc").unlink()
+    assert "has configured" in ws.bazel("build", "//:report").stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [
+        ("chmod -x tools/bazel", "chmod +x tools/bazel"),
+        ("cp /bin/true tools/bazel.x86_64", "runs tools/bazel.x86_64 in place of tools/bazel"),
+        ("echo BAZELISK_SKIP_WRAPPER=1 > ~/.bazeliskrc", "sets BAZELISK_SKIP_WRAPPER"),
+        (r"sed -i 's/$/\r/' tools/bazel", "Windows' line ends"),
+    ],
+)
+def test_doctor_names_whatever_else_keeps_the_hook_from_running(team, change, finding):
+    team.ws.run("sh", "-c", change)
+    team.ws.bazel("build", "--nobuild", code=None)
+    assert not (team.ws.root / ".bzconf").exists()
+    assert finding in " ".join(team.ws.bzconf("doctor", code=3).stdout.split())
+
+
+def test_a_configured_checkout_builds_when_it_is_read_only(team):
+    ws = team.ws
+    ws.bazel("build", "//:report")
+    (ws.root / ".bzconf/stamp").unlink()  # As after a copy into an image.
+    script = 'mount --bind -o ro .bzconf .bzconf && exec "$@"'
+    read_only = ("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh")
+    assert ws.run(*read_only, "bazel", "run", "//:report").stdout == "gcc 12, mman"
+    team.pull(Version(logging=True))
+    assert "is read-only" in ws.run(*read_only, "bazel", "build", "//:report", code=125).stderr

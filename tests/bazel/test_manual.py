@@ -1,5 +1,6 @@
 """Runs each `sh` block of the manual. A block whose first line names a file is that file."""
 
+import os
 import re
 import shutil
 
@@ -10,8 +11,8 @@ from machines import describe
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|yaml|cpp|starlark)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# These set up tools, or run this very test. test_install.py covers the installs.
-SET_UP = re.compile(r"^(\./configure\.py$|pipx install|uv tool install|tools/)")
+INSTALLS = ("pipx install .", "uv tool install git+URL")  # test_install.py runs these.
+DEVENV = "".join(path.read_text() for path in CHECKOUT.glob("tools/devenv/**/*.py"))
 
 
 @pytest.mark.parametrize(
@@ -33,8 +34,13 @@ def test_the_commands_of_a_page_work(bws, cuda_13, page):
         if language != "sh" and (name := re.match(r"(?:#|//) ([\w.]+)(, at its end)?\n", text)):
             bws.append(name[1], text) if name[2] else bws.write({name[1]: text})
         for line in text.splitlines() if language == "sh" else ():
-            if SET_UP.match(command := line.partition("  #")[0].strip()):
-                assert " install " in command or (CHECKOUT / command.split()[0]).exists()
+            command = line.partition("  #")[0].strip()
+            if command in INSTALLS:
+                continue
+            if command.startswith(("./configure.py", "tools/")) and page.name != "tutorial.md":
+                program, *flags = command.split()  # These set up tools, or run this very test.
+                assert os.access(CHECKOUT / program, os.X_OK), command
+                assert all(f'"{flag}"' in DEVENV for flag in flags if flag[:2] == "--"), command
             else:
                 bws.run("bash", "-c", line)
 

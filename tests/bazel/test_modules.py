@@ -179,12 +179,12 @@ def test_a_module_that_cannot_be_configured_is_named_with_the_fix(bws):
     assert "has no module or repository lib" in refusal(bws, code=2)
     depend_on(bws, "lib")
     package = folder / "third_party/bzconf"
-    (package / "BUILD").write_text((package / "BUILD").read_text().replace("format 2", "format 3"))
-    assert "written by a newer bzconf, in format 3" in refusal(bws)
+    (package / "BUILD").write_text((package / "BUILD").read_text().replace("format 3", "format 4"))
+    assert "written by a newer bzconf, in format 4" in refusal(bws)
     shutil.rmtree(package)
     assert "the module lib does not use bzconf" in refusal(bws, code=2)
     shutil.copytree(CHECKOUT / "tests/data/0.1/workspace/third_party/bzconf", package)
-    assert "has format 1, from bzconf 0.3 or older" in refusal(bws)
+    assert "has format 1" in refusal(bws)
 
 
 def test_doctor_names_a_module_that_is_not_listed_and_headers_that_hide_each_other(bws):
@@ -193,6 +193,9 @@ def test_doctor_names_a_module_that_is_not_listed_and_headers_that_hide_each_oth
     header = "header: {path: bzconf/config.h}\n"
     files = {"BUILD": RULES + public.format("far", "//third_party/bzconf/cc:config_h")}
     far = library(bws, "far", header + runs, files=files)
+    for path in (far / "third_party/bzconf").rglob("*"):  # That format cannot tell for itself.
+        if path.is_file():
+            path.write_text(path.read_text().replace("package format 3", "package format 2"))
     files = {"BUILD": RULES + public.format("near", "@far")}
     library(
         bws, "near", "header: {path: near/config.h}\n" + OPTION, deps=bazel_dep("far"), files=files
@@ -209,9 +212,13 @@ def test_doctor_names_a_module_that_is_not_listed_and_headers_that_hide_each_oth
     assert "this workspace and the module far both generate bzconf/config.h" in said
     assert "header: {path: NAME/config.h" in said and not (far / "ran").exists()
 
-    listing(bws, "[near]", OPTION)
-    assert "the module near both define BZCONF_LEVEL, BZCONF_LOG" in refusal(bws, code=0)
-
     listing(bws, "[]")
     bws.append(".bazelrc", "build --@near//third_party/bzconf/flags:levle=2\n")
     assert "Bazel rejects --@near//third_party/bzconf/flags:levle=2" in refusal(bws)
+
+
+def test_a_listed_module_of_0_4_whose_header_would_hide_ours_is_refused(bws):
+    shutil.copytree(CHECKOUT / "tests/data/0.4/library", bws.home / "published")
+    depend_on(bws, "published")
+    listing(bws, "[published]", "header: published/config.h")
+    assert "and the module published both generate published/config.h" in refusal(bws)

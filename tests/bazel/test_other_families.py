@@ -94,7 +94,7 @@ def test_a_projects_own_names_shadow_the_newer_settings(probe):
     assert not {"fp16", "half"} & set(plan["settings"]) and "dotprod" in plan["settings"]
     probe.bazel("build", "//third_party/bzconf/cc:_config_h")
     header = probe.read("bazel-bin/third_party/bzconf/cc/include/bzconf/config.h").splitlines()
-    expected = ["#define BZCONF_BF16_FAST 1", '#define BZCONF_BF16 "fast"']
+    expected = ['#define BZCONF_BF16 "fast"', "#define BZCONF_BF16_FAST 1"]
     assert [line for line in header if "16" in line] == expected
 
 

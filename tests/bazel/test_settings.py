@@ -48,7 +48,7 @@ def matching(ws, *flags, target="on"):
     return set(ws.read(f"bazel-bin/{target}.txt").split())
 
 
-@pytest.mark.parametrize("flavour", ["6", "7-workspace", "7", "9"])
+@pytest.mark.parametrize("flavour", ["6", beyond_ci("7-workspace"), "7", "9"])
 def test_settings_follow_the_plan_the_configs_and_the_command_line(with_bazel, cuda_13, flavour):
     ws = with_bazel(flavour)
     ws.write({"BUILD": BUILD, "bzconf.yaml": PROJECT})
@@ -81,7 +81,9 @@ def test_a_clone_builds_and_queries_before_any_configure(with_bazel, flavour):
     ws.add_examples()
     shutil.copytree(CHECKOUT / "third_party", ws.root / "third_party")
     shutil.copy(CHECKOUT / ".bazelrc", ws.root)
-    ws.bazel("build", "//...")
+    said = ws.bazel("build", "//examples/cuda:gpu_test", code=1).stderr
+    assert "nobody has looked for that on this machine. Fix: run bzconf" in said
+    ws.bazel("build", "//examples/simd:all", "//examples/cuda:saxpy")
     assert "//examples/cuda:saxpy_gpu" in ws.bazel("query", "//...").stdout
     assert ws.run("bazel-bin/examples/simd/sum").stdout.startswith("scalar")
 

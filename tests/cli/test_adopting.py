@@ -51,7 +51,7 @@ def test_init_in_an_adopted_workspace_adds_only_the_hook(plain):
 def test_a_hook_of_the_projects_own_is_kept_and_the_line_to_add_is_printed(plain):
     plain.write({"tools/bazel": "#!/bin/sh\n"})
     said = " ".join(plain.bzconf("init", "--uses=none").stderr.split())
-    assert 'exec bzconf bazel "$@"' in said and plain.read("tools/bazel") == "#!/bin/sh\n"
+    assert "/bzconf-hook" in said and plain.read("tools/bazel") == "#!/bin/sh\n"
 
 
 def test_a_project_for_a_newer_bzconf_says_to_upgrade_whatever_else_it_has(plain):
@@ -91,11 +91,15 @@ def test_git_takes_the_package_for_generated(plain):
     assert said.stdout.endswith(": set\n")
 
 
-def test_a_checkout_with_windows_line_ends_keeps_its_hook_and_its_package(plain):
+@pytest.mark.parametrize("attributes", [None, "*.png binary", "* text=auto\r\n"])
+def test_a_checkout_with_windows_line_ends_keeps_its_hook_and_its_package(plain, attributes):
+    plain.write({"tools/.gitattributes": attributes} if attributes else {})
     plain.bzconf("init", "--uses=none")
-    plain.run("sh", "-c", "git init && git add --all && rm -r third_party tools/bazel bzconf.yaml")
+    plain.run("sh", "-c", "git init && git add --all && rm -r third_party tools/bazel *.yaml *.py")
     plain.run("git", "-c", "core.autocrlf=true", "checkout", ".")
     assert b"\r" in files(plain)[RC] and b"\r" not in files(plain)["tools/bazel"]
+    assert b"\r" not in files(plain)["configure.py"]
+    assert (attributes or "").strip() in plain.read("tools/.gitattributes")
     plain.bzconf("--check")
 
 

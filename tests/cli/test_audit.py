@@ -1,5 +1,6 @@
 import json
 import random
+import signal
 import zipfile
 
 import pytest
@@ -63,6 +64,54 @@ def test_code_behind_a_check_of_the_cpu_is_reported_apart(built):
     built.run("gcc", "checked.o", "kernel.o", "-o", "x")
     assert "may be guarded: it uses avx2" in audit(built, "x")
     audit(built, "x", "--strict", code=3)
+
+
+APX = {
+    "many_registers": "long f(long* a) { long x[24], s = 0; for (int i = 0; i < 24; i++) x[i] = ((volatile long*)a)[i]; "
+    "for (int i = 0; i < 24; i++) s = s * x[23 - i] + x[i]; return s; }",
+    "three_operands": "long f(long* a) { return (a[0] << a[1]) ^ (a[0] - a[1]); }",
+}
+
+
+@pytest.mark.parametrize("kind", APX)
+def test_a_program_that_dies_on_an_apx_instruction_fails_the_audit(ws, kind):
+    main = "long f(long*);\nint main(void) { long a[24] = {0}; return f(a); }"
+    ws.write({"f.c": APX[kind], "main.c": main})
+    ws.run("clang-19", "-O2", "-mapxf", "-c", "f.c")
+    ws.run("gcc", "main.c", "f.o", "-o", "x")
+    ws.run("qemu-x86_64", "-cpu", "Haswell", "x", code=-signal.SIGILL)
+    said = audit(ws, "x", machine="haswell", code=3)
+    assert (
+        "certain: it uses apx, which the CPU is not known to have, in 1 function\n      f" in said
+    )
+    audit(ws, "x", "--allow=f", machine="haswell")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "body", "certain"),
+    [
+        ("gcc", "jz 1f; ret; 1: .byte 0x0f, 0x04; ret", ["unknown instructions"]),
+        ("gcc", "jmp *%rdi; ret; .byte 0xd5, 0x18, 0x89, 0xf8; ret", ["apx"]),
+        ("gcc", "vpaddd %ymm0, %ymm0, %ymm0; ret; .byte 0xd5, 0x06, 0x07", ["avx2"]),
+        ("gcc", "jmp 1f; .byte 0x06, 0x07; 1: ret", []),
+        ("gcc", "movdiri %eax, (%rdi); ret", ["movdiri"]),
+        (
+            "aarch64-linux-gnu-gcc",
+            "cbz x0, 1f; ret; 1: .inst 0xdac02000; ret",
+            ["unknown instructions"],
+        ),
+        ("aarch64-linux-gnu-gcc", "ldr w0, 1f; ret; 1: .word 0xdac02000", []),
+        ("aarch64-linux-gnu-gcc", ".inst 0x19010440, 0xd503477f; ret", ["mops", "sme"]),
+    ],
+)
+def test_bytes_that_a_path_leads_to_are_instructions_and_others_are_data(
+    ws, compiler, body, certain
+):
+    ws.write({"f.s": f".text\n.type f, %function\nf: {body}\n.size f, . - f\n"})
+    ws.run(compiler, "-c", "f.s")
+    machine = "ivybridge" if compiler == "gcc" else "n1"
+    report = json.loads(audit(ws, "f.o", "--json", machine=machine, code=3 if certain else 0))
+    assert list(report["files"][0]["certain"]) == certain
 
 
 def test_the_systems_libc_and_a_numpy_wheel_run_on_old_cpus(ws):
@@ -200,14 +249,14 @@ def test_hip_code_is_held_against_each_amd_gpu(ws):
     audit(ws, "x.so", "--strict", machine=ws.root / "node.json", code=3)
 
 
-def test_compressed_hip_code_gets_a_note_and_no_verdict(ws):
+def test_compressed_hip_code_gets_no_verdict(ws):
     ws.write({"host.o": "host", "gpu.o": "device" * 100})
     targets = "-targets=host-x86_64-unknown-linux-gnu-,hipv4-amdgcn-amd-amdhsa--gfx90a"
     files = ("-input=host.o", "-input=gpu.o", "-output=bundle")
     ws.run("clang-offload-bundler-19", "-type=bc", "-compress", targets, *files)
     ws.run("objcopy", "--add-section=.hip_fatbin=bundle", "/bin/true", "x")
     kfd(ws, 110000)
-    assert "compressed HIP code" in ws.bzconf("audit", "x").stdout
+    assert "compressed HIP code" in ws.bzconf("audit", "x", code=1).stderr
 
 
 @pytest.fixture

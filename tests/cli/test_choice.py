@@ -8,6 +8,7 @@ from bzconf.base.errors import Impossible
 from bzconf.commands import stages
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
+from bzconf.workspace.project import loader
 from machines import cpuinfo, nvidia_smi
 
 
@@ -27,7 +28,8 @@ def machine(ws):
             (ws.home / f"opt/cuda-{toolkit.name}").symlink_to(toolkit)
         host = Host({"PATH": str(ws.bin)}, root=ws.home)
         inputs = Inputs(ws.root, host.env, {k.replace("_", "-"): str(v) for k, v in flags.items()})
-        return stages.run(inputs, Detector(host, ws.root, features.hardware()), None).plan
+        project = loader.load(ws.root, features.builtins())
+        return stages.run(inputs, project, Detector(host, ws.root, features.hardware()), None).plan
 
     return plan
 

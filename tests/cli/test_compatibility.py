@@ -14,7 +14,7 @@ from devenv.projects import PROBE, build_probe
 from interface import current
 from libraries import depend_on, macros
 
-RELEASES = sorted(Path(__file__).parents[1].glob("data/[0-9]*"))
+RELEASES = sorted(path.parent for path in Path(__file__).parents[1].glob("data/*/interface.txt"))
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -54,8 +54,9 @@ def test_a_workspace_that_0_1_configured_keeps_every_answer_and_builds(bws):
     )
 
 
-def test_a_library_that_was_published_with_0_4_serves_a_consumer_with_and_without_bzconf(bws):
-    release = RELEASES[0].with_name("0.4")
+@pytest.mark.parametrize("version", ["0.4", "0.5"])
+def test_a_published_library_serves_a_consumer_with_and_without_bzconf(bws, version):
+    release = RELEASES[0].with_name(version)
     shutil.copytree(release / "library", bws.home / "published")
     depend_on(bws, "published")
     alone = macros(bws, "@published")

@@ -27,10 +27,6 @@ def test_a_sound_workspace_has_no_findings(configured):
     [
         ("\nbuild --jobs 9", "more.rc:2 sets --jobs=9, which overrides --jobs=3"),
         ("test --config=ci", "--config=ci, which nothing defines"),
-        (
-            "build:ci --remote_cache=grpc://127.0.0.1\nbuild:fast --copt=-march=native",
-            "-march=native beside a shared cache",
-        ),
     ],
 )
 def test_the_projects_own_lines_are_checked_by_all_three_commands(configured, lines, words):

@@ -41,7 +41,7 @@ def state(ws):
 
 
 @pytest.mark.parametrize("stride", [3, beyond_ci(1)])
-@pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
+@pytest.mark.parametrize("fault", ["SIGKILL", beyond_ci("SIGINT"), "full"])
 def test_a_fault_at_each_write_leaves_one_whole_configuration(cpu_ws, fault, stride):
     ws = cpu_ws
     ws.write(PROJECT)
@@ -80,9 +80,9 @@ def test_a_read_only_folder_changes_nothing_and_a_read_only_home_does_not_matter
     ws.home.chmod(0o555)
     ws.bzconf("--cpu=baseline", prefix=unprivileged)
     before = ws.read(".bzconf/bazelrc")
-    for folder in ("gen", ".bzconf"):
+    for folder, cause in (("gen", "Permission denied"), (".bzconf", "checkout is read-only")):
         (ws.root / folder).chmod(0o555)
-        assert "Permission denied" in ws.bzconf("--cpu=avx", prefix=unprivileged, code=1).stderr
+        assert cause in ws.bzconf("--cpu=avx", prefix=unprivileged, code=1).stderr
         assert (ws.read(".bzconf/bazelrc"), ws.read("gen/out.txt")) == (before, "baseline")
         (ws.root / folder).chmod(0o755)
     ws.bzconf("--cpu=avx")
@@ -143,7 +143,7 @@ def test_a_damaged_cache_is_rebuilt(cpu_ws, damage):
 
 
 @pytest.mark.parametrize(
-    "text", ["version: 1\nanswers: [", "answers: {cpu: avx}", "version: 1\nanswers: {cpuu: x}"]
+    "text", ["version: 1\nanswers: [", "answers: {cpu: avx}", "version: 1\nanswres: {cpu: x}"]
 )
 def test_damaged_answers_are_reported_and_kept(cpu_ws, text):
     cpu_ws.write({".bzconf/answers.yaml": text})

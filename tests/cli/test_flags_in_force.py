@@ -184,7 +184,7 @@ def test_a_required_library_that_is_deleted_is_stale(cpu_ws, check):
     cpu_ws.bzconf("--cc=gcc", *([f"--linkopt=-L{folder}"] if "library" in check else []))
     cpu_ws.bzconf("--check")
     (folder / "libgone.so").unlink()
-    assert "the required check it fails" in cpu_ws.bzconf("--check", code=3).stderr
+    assert "the required dependency it is missing" in cpu_ws.bzconf("--check", code=3).stderr
 
 
 def test_without_bazel_what_only_bazel_can_judge_is_unproved(cpu_ws):
@@ -207,3 +207,12 @@ def test_a_plain_workspace_only_asks_bazel_its_version(cpu_ws):
     )
     assert cpu_ws.plan()["proof"] == "direct"
     assert (cpu_ws.folder / "calls").read_text() == "--version\n"
+
+
+@pytest.mark.quick
+def test_a_line_that_overrides_an_options_own_is_refused(ws):
+    option = "options: {heap: {choices: [a, b], bazelrc: 'build --define=heap={value}'}}"
+    ws.write({"bzconf.yaml": f"uses: []\n{option}", ".bazelrc": "build --define=heap=b\n"})
+    said = " ".join(ws.bzconf("--offer=none", "--heap=a", code=1).stderr.split())
+    assert ".bazelrc:1 sets --define=heap=b, which overrides --define=heap=a" in said
+    ws.bzconf("--offer=none", "--heap=b")

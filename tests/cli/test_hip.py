@@ -58,6 +58,12 @@ def test_the_gpus_are_those_that_hips_runtime_would_see(ws, variables, archs):
     assert ([gpu.arch for gpu in found.devices], found.problem) == (archs, None)
 
 
+def test_pytorchs_variable_turns_hip_on_and_loses_to_an_answer(hip_ws):
+    hip_ws.env["PYTORCH_ROCM_ARCH"] = "gfx908;gfx1030"
+    assert hip_ws.plan()["hip"]["archs"] == ["gfx908", "gfx1030"]
+    assert hip_ws.plan("--no-hip")["hip"] is None
+
+
 def test_an_overridden_gpu_is_built_for_as_what_it_claims_to_be(hip_ws):
     kfd(hip_ws, 100301)
     hip_ws.offer("none")

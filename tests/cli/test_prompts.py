@@ -116,8 +116,7 @@ def test_a_flag_on_a_configured_workspace_changes_that_value_and_ends(asking):
 
 
 @pytest.mark.parametrize("term", ["xterm", "dumb"])
-def test_a_script_of_plain_lines_gets_what_it_always_did(asking, term):
-    (asking.bin / "hipcc").symlink_to("/usr/bin/hipcc")  # Its question is newer than the script.
+def test_a_script_answers_each_question_with_a_plain_line(asking, term):
     screen = Screen(asking, TERM=term)
     screen.child.send("gcc-11\navx\ndisk\n\n\n")
     assert screen.finish() == 0
@@ -143,11 +142,11 @@ def test_only_what_can_work_is_offered_and_no_hint_names_a_flag(ws, cuda_13):
     for part in (
         "did you mean avx",
         "its compute capability, 8.0",
-        "Fix: drop 7.0 (8.0).",
+        "Fix: drop 7.0: answer 8.0.",
         "device libraries lack",
     ):
         assert part in screen.text
-    assert " --" not in screen.text and "CUDA compiler" not in screen.text
+    assert not re.findall(".{,80} --.{,80}", screen.text) and "CUDA compiler" not in screen.text
 
 
 def test_only_a_terminal_imports_the_prompt_library(asking):

@@ -71,6 +71,9 @@ def test_the_capabilities_that_were_asked_for_reach_a_repository_rule(with_bazel
         )
         ws.bazel("build", "@cuda//:value")
         assert (ws.folder / "output/external/cuda/value").read_text() == expected
+    if name != "jax":  # The others' cuda_clang sets capabilities of its own.
+        ws.bazel("build", "--config=cuda_clang", "@cuda//:value")
+        assert (ws.folder / "output/external/cuda/value").read_text() == expected
 
 
 @pytest.mark.parametrize(

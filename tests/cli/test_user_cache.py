@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bzconf.state import user_cache
-from devenv.workspace import BZCONF, MODULE
+from devenv.workspace import BZCONF, CHECKOUT, MODULE
 
 pytestmark = pytest.mark.quick
 
@@ -38,6 +38,16 @@ def test_a_new_checkout_proves_nothing_again_until_a_tool_changes(logged):
     assert calls_in_a_new_checkout(logged, "--fresh") == first
     logged.script("mine", 'case "$*" in *" -c "*) exit 1;; esac; exec gcc "$@"')
     calls_in_a_new_checkout(logged, code=1)
+
+
+def test_other_code_with_the_same_version_number_shares_no_verdict(logged):
+    copy = shutil.copytree(CHECKOUT / "tools/bzconf", logged.folder / "other/bzconf")
+    logged.env["PYTHONPATH"] = f"{copy.parent}:{logged.env['PYTHONPATH']}"
+    first = calls_in_a_new_checkout(logged)
+    assert first > 5 and calls_in_a_new_checkout(logged) == 0
+    with (copy / "toolchain/direct.py").open("a") as file:
+        file.write("# A later commit.\n")
+    assert calls_in_a_new_checkout(logged) == first
 
 
 def test_a_damaged_or_unwritable_cache_does_no_harm(logged):

@@ -65,10 +65,35 @@ def test_no_feature_imports_another():
         assert named <= {module.split(".")[2]}, module
 
 
-def test_only_one_module_starts_processes():
-    assert {module for module in TREES if "subprocess" in imports(module)} == {
-        "bzconf.base.process"
+STARTS_A_PROCESS = (
+    r"(os|pty)\.(system|popen|exec\w+|\w*spawn\w*|fork\w*|startfile)|.*create_subprocess\w+"
+)
+
+
+def starts_processes(module):
+    names = {
+        ast.unparse(node) for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)
     }
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.ImportFrom):
+            names.update(f"{node.module}.{alias.name}" for alias in node.names)
+    has_library = {name.split(".")[0] for name in imports(module)} & {
+        "subprocess",
+        "multiprocessing",
+    }
+    return has_library or any(
+        re.fullmatch(STARTS_A_PROCESS + "|.*ProcessPoolExecutor", n) for n in names
+    )
+
+
+def test_only_one_module_starts_processes():
+    assert set(filter(starts_processes, TREES)) == {"bzconf.base.process"}
+
+
+def test_no_feature_reads_anothers_part_or_choice():
+    for module in (module for module in TREES if module.startswith("bzconf.features.")):
+        named = re.findall(r"\.(?:parts|choices)\['(\w+)'\]", ast.unparse(TREES[module]))
+        assert set(named) <= {module.split(".")[2]}, module
 
 
 def test_the_engine_and_the_gpu_driver_name_no_gpu_language():

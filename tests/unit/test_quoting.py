@@ -75,3 +75,16 @@ def test_credentials_in_urls_are_hidden():
     )
     harmless = "ssh://git@host/a https://host/a@b?c=d me@example.org"
     assert redact(harmless) == harmless
+
+
+@pytest.mark.parametrize(
+    ("flag", "secret"),
+    [
+        ("--remote_header=Authorization=", "Bearer abc.def"),
+        ("--bes_header x-api-key=", "abc"),
+        ("--repo_env=GITHUB_TOKEN=", "abc"),
+        ("--action_env=db_password=", "a=b@c"),
+    ],
+)
+def test_a_credential_in_a_flag_of_bazels_is_hidden(flag, secret):
+    assert redact(f'"{flag}{secret}" --repo_env=CC=gcc') == f'"{flag}***" --repo_env=CC=gcc'

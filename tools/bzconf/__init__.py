@@ -1,3 +1,3 @@
 """The ./configure step for Bazel projects. The Python API is private."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from bzconf.base import paths
-from bzconf.base.errors import EXIT_INTERRUPTED, BzconfError, Impossible
-from bzconf.base.signals import ENDING_SIGNALS
+from bzconf.base.errors import EXIT_INTERRUPTED, EXIT_WRAPPER, BzconfError, Impossible
+from bzconf.base.system import ENDING_SIGNALS
 from bzconf.cli import output
 from bzconf.cli.arguments import Arguments
 
@@ -23,6 +24,13 @@ _CLICKS_VARIABLES = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    code = _run(argv)
+    if argv is None and "rattler" in sys.modules:
+        os._exit(code)  # Its threads may crash Python's own shutdown. The output is flushed by now.
+    return code
+
+
+def _run(argv: Sequence[str] | None) -> int:
     gc.set_threshold(100_000)  # Most of a run is imports, which make no garbage.
     sys.setswitchinterval(0.0005)  # A thread whose tool has ended must not wait for an import.
     output.prepare()
@@ -75,12 +83,39 @@ def _repeat(arguments: Arguments) -> bool:
     return bool(report)
 
 
+def _pinning_workspace(stated: str | None) -> Path | None:
+    """The workspace, if it pins another bzconf than this one."""
+    try:
+        workspace = paths.locate(stated)
+    except (BzconfError, OSError):
+        return None
+    if not os.path.lexists(workspace / paths.PIN) or os.environ.get("_BZCONF_COMPLETE"):
+        return None
+    from bzconf.pin import hand_over
+
+    return workspace if hand_over.is_due(workspace) else None
+
+
+def _hand_over(workspace: Path, words: Sequence[str], arguments: Arguments) -> int:
+    from bzconf.pin import hand_over
+
+    try:
+        return hand_over.run(workspace, words)
+    except BzconfError as error:
+        output.fail(error, as_json="--json" in arguments.modes)
+        return EXIT_WRAPPER if arguments.command == "bazel" else error.exit_code
+
+
 def _dispatch(words: Sequence[str]) -> int:
-    if words and words[0] == "bazel":
+    is_hook = bool(words and words[0] == "bazel")
+    arguments = Arguments.parse(words[:1] if is_hook else words)
+    workspace = _pinning_workspace(None if is_hook else arguments.workspace)
+    if workspace and arguments.command != "pin":  # That command pins the bzconf that runs it.
+        return _hand_over(workspace, words, arguments)
+    if is_hook:
         from bzconf.cli import hook
 
         return hook.run(words[1:])
-    arguments = Arguments.parse(words)
     if _repeat(arguments):
         return 0
     from bzconf.cli import app

@@ -4,7 +4,7 @@ from bzconf.workspace.settings import switch
 
 DECLARATION = Declaration(
     options=(
-        Option("toy", "bool", "Build Toy code.", is_newer=True),
+        Option("toy", "bool", "Build Toy code."),
         Option("toy-path", "path", "The toolkit's root.", turns_on="toy"),
         Option("toy-archs", "string", "The architecture to build for.", turns_on="toy"),
     ),

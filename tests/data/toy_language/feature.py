@@ -2,10 +2,10 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from bzconf.base.version import Version
-from bzconf.dependencies.dependency import Dependency
 from bzconf.engine.records import Contribution, Row
 from bzconf.gpu import driver
 from bzconf.gpu.language import Command, Device, Language, Survey, Target
+from bzconf.libraries.dependency import Dependency
 
 
 class Toolkit(NamedTuple):

@@ -9,11 +9,10 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from bzconf.answers import hints
 from bzconf.answers.asker import Asker, Suggestion
 from bzconf.answers.option import Option, Value, show
 from bzconf.answers.terminal import Terminal
-from bzconf.base.errors import BzconfError, redact
+from bzconf.base.errors import BzconfError, Change, Fix, redact
 
 _T = TypeVar("_T")
 _BACK = "<"
@@ -91,16 +90,11 @@ class Dialogue:
         choices = f" ({', '.join(names)})" if option.choices else ""
         takes_path = option.kind in ("path", "paths") or option.metavar in ("COMPILER", "PROGRAM")
         while True:
-            try:
-                reply = self._terminal.read(
-                    f"{option.question}{choices} [{redact(hint)}]: ",
-                    names or (["yes", "no"] if option.kind == "bool" else []),
-                    takes_path=takes_path,
-                ).strip()
-            except EOFError:
-                if not option.is_newer:
-                    raise
-                reply = ""  # A script that is older than this question has no line left for it.
+            reply = self._terminal.read(
+                f"{option.question}{choices} [{redact(hint)}]: ",
+                names or (["yes", "no"] if option.kind == "bool" else []),
+                takes_path=takes_path,
+            ).strip()
             if reply == _BACK:
                 self._reopened.add(option.key)
                 self._reopened.update(answered.option.key for answered in self._answered[-1:])
@@ -115,7 +109,7 @@ class Dialogue:
             accept(reply)
         except BzconfError as error:
             self._replies.pop(option.key, None)
-            fix = hints.without_flags(error.fix, option, self._options)
+            fix = _at_prompt(error.fix, option, self._options)
             for line in (error.cause, *error.details, f"Fix: {fix}"):
                 _say(textwrap.indent(textwrap.fill(line, 77, break_long_words=False), "  "))
             return False
@@ -142,6 +136,19 @@ class Dialogue:
                 raise KeyboardInterrupt
             if reply in ("", "y", "yes"):
                 return
+
+
+def _at_prompt(fix: str, asked: Option, options: Iterable[Option]) -> str:
+    """A fix in the terms of the questions. An option that has none keeps its flag."""
+    questions = {option.name: option.question for option in options if option.question}
+    text = ""
+    for part in fix.parts if isinstance(fix, Fix) else [fix]:
+        if not isinstance(part, Change) or part.option not in questions:
+            text += str(part)
+            continue
+        text += "" if part.value is None else f"answer {show(part.value)}"
+        text += "" if part.option == asked.name else f' at "{questions[part.option]}"'
+    return text
 
 
 def _hint(option: Option, default: Value) -> str:

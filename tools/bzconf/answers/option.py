@@ -56,11 +56,11 @@ class Option(NamedTuple):
     flag_names: tuple[str, ...] = ()  # Another script's flags, which come ahead of ours.
     own_variables: tuple[str, ...] = ()
     ambient_variables: tuple[str, ...] = ()  # Set for other tools too: weaker, and never saved.
+    # For an ambient variable that has another tool's syntax, what puts its text into ours. Its
+    # value is checked only where it is used, and it turns on `turns_on` only where that can work.
+    dialects: tuple[tuple[str, Callable[[str], str]], ...] = ()
     question: str = ""
     explanation: str = ""
-    is_newer: bool = (
-        False  # Its question is one that older scripts do not answer, so it comes last.
-    )
     from_project: bool = False
     when: str | None = None
     bazelrc: tuple[OptionLine, ...] = ()

@@ -29,7 +29,9 @@ class Inputs:
     unset: tuple[str, ...] = ()
     replayed: bool = False  # `env` stands in for the last run's.
     configs: tuple[str, ...] = ()  # Those that a build names, which must be on offer.
+    passed: tuple[str, ...] = ()  # Those of Bazel's arguments that this run is to follow.
     wheel_defaults: Mapping[str, Value] = field(default_factory=dict)  # Below the project's.
+    accepted: Mapping[str, Value] = field(default_factory=dict)  # Tools that a person has seen.
     unwritten: Mapping[str, bytes] = field(default_factory=dict)  # What `init` would add first.
 
 
@@ -47,6 +49,7 @@ def resolve(
         (profile, Origin.PROFILE if named else Origin.SAVED_PROFILE, f"profile {name}"),
         (defaults, Origin.PROJECT, PROJECT_FILE),
         (Preset(inputs.wheel_defaults), Origin.PROJECT, "the defaults for a wheel"),
+        (Preset(inputs.accepted), Origin.PROJECT, "what you accepted"),
     )
     answers = {}
     lost: list[Lost] = []
@@ -102,9 +105,12 @@ def _given(option: Option, inputs: Inputs, saved: Saved) -> Iterator[Answer]:
         raws.append((raw, Origin.FLAG, f"--no-{option.name}" if negated else option.flag))
     for origin, names in (
         (Origin.VARIABLE, option.variables),
-        (Origin.AMBIENT, option.ambient_variables),
+        (Origin.AMBIENT, [n for n in option.ambient_variables if n not in dict(option.dialects)]),
     ):
         raws += [(inputs.env[name], origin, name) for name in names if inputs.env.get(name)]
+    for name, translate in option.dialects:
+        if text := translate(inputs.env.get(name, "")):
+            yield Answer(text, Origin.AMBIENT, name)
     if option.name in _section(saved, option):
         raws.append((_section(saved, option)[option.name], Origin.SAVED, "the saved answers"))
     for raw, origin, source in raws:
@@ -142,7 +148,7 @@ def known_profile(
 
 def forget(saved: Saved, names: Sequence[str], options: Sequence[Option]) -> Saved:
     """Apply `--unset`."""
-    known = {"profile", *(option.name for option in options), *saved.options}
+    known = {"profile", *(option.name for option in options), *saved.answers, *saved.options}
     wanted = [spelling(name.lstrip("-")).lower() for name in names]
     for name in list(wanted):
         wanted += wishes.meant_by(name, saved.options)
@@ -190,5 +196,11 @@ def strays(options: Sequence[Option], inputs: Inputs, saved: Saved) -> Iterator[
     for name in sorted(inputs.env):
         if name.startswith("BZCONF_") and name not in known:
             yield f"the variable {name} belongs to no option; {suggest(name, known)}"
+    builtin = {option.name for option in options if not option.from_project}
+    for name in sorted(saved.answers.keys() - builtin):
+        yield (
+            f"this bzconf has no option {name}, so its saved answer is kept for a later one; "
+            f"`--unset {name}` drops it. If it is misspelled, {suggest(name, builtin)}"
+        )
     for name in sorted(saved.options.keys() - {o.name for o in options if o.from_project}):
         yield f"{PROJECT_FILE} has no option {name}; `--unset {name}` drops its saved answer."

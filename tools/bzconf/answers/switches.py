@@ -29,6 +29,14 @@ def switched_on_by(answers: Answers, switch: str) -> str | None:
     return name if beats_off and answers[switch].value is not True else None
 
 
+def hinted_by(answers: Answers, switch: str) -> str | None:
+    """The option whose value is from another tool's variable, unless `switch` was asked for."""
+    for name in values_of(answers, switch) if not answers.asked_for(switch) else ():
+        if answers[name].source in dict(answers.options[name].dialects):
+            return name
+    return None
+
+
 def intent(answers: Answers, switch: str, *, has_hardware: bool = False) -> Intent:
     stated = answers[switch]
     if stated.value is True or switched_on_by(answers, switch):

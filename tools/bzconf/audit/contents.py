@@ -10,16 +10,16 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from bzconf.audit import gpu_code, hip_code, libraries, members, scan
+from bzconf.audit import gpu_code, libraries, members, scan
 from bzconf.audit.elf import Elf
-from bzconf.audit.gpu_code import GpuCode
-from bzconf.audit.hip_code import HipCode
+from bzconf.audit.gpu_code import GpuCode, HipCode
 from bzconf.audit.members import NoCode, Unit, Unreadable
 from bzconf.audit.scan import Use
 from bzconf.base import process
 from bzconf.base.errors import Malformed
 from bzconf.base.version import Version
 from bzconf.machine.host import Host
+from bzconf.toolchain import symbol_versions
 
 # What readers raise on offsets and sizes that lead nowhere.
 _DAMAGE = (
@@ -110,7 +110,7 @@ def _add(contents: Contents, unit: Unit, host: Host, with_gpu_code: bool) -> Non
         contents.level = max(contents.level, elf.level_needed())
         contents.variants |= elf.variant_levels()
         has_gpu_code |= any(map(elf.section, gpu_code.SECTIONS))
-        if bundles := elf.section(hip_code.SECTION):
+        if bundles := elf.section(gpu_code.HIP_SECTION):
             so_far = contents.hip_code.get(unit.name, HipCode())
             contents.hip_code[unit.name] = so_far.with_section(bundles.data())
         _add_libraries(contents, elf, unit, host)
@@ -127,10 +127,10 @@ def _add(contents: Contents, unit: Unit, host: Host, with_gpu_code: bool) -> Non
 
 
 def _add_libraries(contents: Contents, elf: Elf, unit: Unit, host: Host) -> None:
-    needed, run_paths = elf.dynamic("needed"), elf.run_paths()
+    needed, run_paths = list(elf.shared.needed), list(elf.shared.run_path)
     contents.libraries = list(dict.fromkeys([*contents.libraries, *needed]))
     contents.run_paths = list(dict.fromkeys([*contents.run_paths, *run_paths]))
-    if needed and not elf.has_auditor:
+    if needed and not elf.shared.has_auditor:
         contents.loaded |= libraries.loaded_here(unit.path, host)
     below_origin = [e.partition("/")[2] for e in run_paths if libraries.is_relative(e)]
     if unit.name:
@@ -140,7 +140,7 @@ def _add_libraries(contents: Contents, elf: Elf, unit: Unit, host: Host) -> None
         contents.uses_other_wheels |= bool(tops - unit.top_folders)
     # A libstdc++ that is found relative to the file travels with it.
     has_own = any((unit.path.parent / e / "libstdc++.so.6").exists() for e in below_origin)
-    for kind, version in elf.versions_needed().items():
+    for kind, version in symbol_versions.newest(elf.shared).items():
         if kind == "glibc" or not has_own:
             contents.versions[kind] = max(version, contents.versions.get(kind, version))
 

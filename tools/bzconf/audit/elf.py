@@ -7,14 +7,10 @@ import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from elftools.elf.elffile import ELFFile
-
 from bzconf.audit.members import Unreadable
-from bzconf.base.version import Version
+from bzconf.base import elf
 from bzconf.machine import cpu_levels
-from bzconf.toolchain import symbol_versions
 
-_FAMILIES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_PPC64": "ppc64le", "EM_386": "x86"}
 # cpu_dispatch_library puts each variant's code, and its own checks of the CPU, in these sections.
 VARIANT_SECTION, DISPATCHER_SECTION = "bzconf.cpu.", "bzconf.dispatch"
 _FUNCTION, _INDIRECT_FUNCTION, _EXECUTABLE = 2, 10, 4
@@ -46,8 +42,7 @@ class _Symbol(NamedTuple):
 
 class Elf:
     def __init__(self, stream: BinaryIO) -> None:
-        reader: Any = ELFFile
-        self._elf = reader(stream)
+        self._elf = elf.parse(stream)
         self._sections = list(self._elf.iter_sections())
         self._segments = list(self._elf.iter_segments())
         ends = [
@@ -56,10 +51,8 @@ class Elf:
         ends += [segment["p_offset"] + segment["p_filesz"] for segment in self._segments]
         if max(ends, default=0) > stream.seek(0, os.SEEK_END):
             raise Unreadable("a truncated ELF file")
-        machine = str(self._elf["e_machine"])
-        self.family = _FAMILIES.get(machine, machine.removeprefix("EM_").lower())
-        if self.family == "riscv":
-            self.family += str(self._elf.elfclass)
+        self.family = elf.family_of(self._elf)
+        self.shared = elf.describe(self._elf)
         self.linked = self._elf["e_type"] != "ET_REL"
         self.asks_cpu = False  # It has an indirect function, or a symbol that checks the CPU.
         self._symbols: list[_Symbol] = []
@@ -169,26 +162,6 @@ class Elf:
                     base + start,
                     struct.unpack_from("<I", data, base + entry - frames["sh_addr"] + 12)[0],
                 )
-
-    def versions_needed(self) -> dict[str, Version]:
-        """The newest symbol version that it needs of glibc and of the system's libstdc++."""
-        return symbol_versions.in_sections(self._of_type("SHT_GNU_verneed"))
-
-    def dynamic(self, attribute: str) -> list[str]:
-        """The `needed` libraries, or the `runpath` or `rpath` entries."""
-        tags = (tag for section in self._of_type("SHT_DYNAMIC") for tag in section.iter_tags())
-        return [getattr(tag, attribute) for tag in tags if hasattr(tag, attribute)]
-
-    def run_paths(self) -> list[str]:
-        """The loader ignores the older `rpath` where there is a `runpath`."""
-        texts = self.dynamic("runpath") or self.dynamic("rpath")
-        return [entry for text in texts if text for entry in text.split(":")]
-
-    @property
-    def has_auditor(self) -> bool:
-        """Whether it names a library that the loader would run even to list the others."""
-        tags = (tag for section in self._of_type("SHT_DYNAMIC") for tag in section.iter_tags())
-        return any(tag["d_tag"] in ("DT_AUDIT", "DT_DEPAUDIT") for tag in tags)
 
     def level_needed(self) -> int:
         """The x86-64 level, 1 to 4, below which the dynamic loader refuses the file; or 0."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +12,17 @@ from bzconf.base import process
 from bzconf.base.version import Version
 from bzconf.features.cuda import toolkits
 from bzconf.features.cuda.arch import Archs, CudaArch
+from bzconf.features.hip import arch
 from bzconf.machine.host import Host
 
 SECTIONS = (".nv_fatbin", "__nv_relfatbin")
 _SECONDS = 300
+HIP_SECTION = ".hip_fatbin"
+_PLAIN, _COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
+_HIP_ALIGNMENT = 4096
+_HIP_ENTRY = struct.Struct(
+    "<QQQ"
+)  # The offset and the size of its code, and the length of its name.
 
 
 class GpuCode(NamedTuple):
@@ -68,3 +76,32 @@ def _toolkit(cuobjdump: str, file: str, listing: str) -> Version | None:
         # PTX 8.4 came with CUDA 12.4. CUDA 12.6 brought none, so 8.8 came with 12.9.
         return Version((major + 4, minor + (major == 8 and minor > 5)))
     return None
+
+
+class HipCode(NamedTuple):
+    archs: frozenset[str] = frozenset()
+    has_compressed: bool = False  # A compressed bundle does not show what it is for.
+
+    def with_section(self, data: bytes) -> "HipCode":
+        """Add a section, which holds a bundle for each source file."""
+        archs, has_compressed = set(self.archs), self.has_compressed
+        for start in range(0, len(data), _HIP_ALIGNMENT):
+            has_compressed |= data.startswith(_COMPRESSED, start)
+            if data.startswith(_PLAIN, start):
+                names = _hip_entries(data, start)
+                archs.update(name.partition("--")[2] for name in names if "amdhsa--" in name)
+        return HipCode(frozenset(archs), has_compressed)
+
+    def runs_on(self, gpu: str) -> bool:
+        return any(arch.runs_on(own, gpu) for own in self.archs)
+
+
+def _hip_entries(data: bytes, start: int) -> list[str]:
+    """The names of the entries of the bundle that begins at `start`."""
+    (count,) = struct.unpack_from("<Q", data, start + len(_PLAIN))
+    position, names = start + len(_PLAIN) + 8, []
+    for _ in range(count):
+        _, _, length = _HIP_ENTRY.unpack_from(data, position)
+        position += _HIP_ENTRY.size + length
+        names.append(data[position - length : position].decode())
+    return names

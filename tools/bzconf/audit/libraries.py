@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from bzconf.base import process
-from bzconf.dependencies.linking import is_systems
+from bzconf.libraries.linking import is_systems
 from bzconf.machine.host import Host
 
 # These belong to the installed driver of a GPU, and work with no other release of it.

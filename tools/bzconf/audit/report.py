@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bzconf import features
 from bzconf.audit import contents
 from bzconf.audit.contents import Contents
-from bzconf.audit.verdict import Remark, Verdict, by_feature, judge
+from bzconf.audit.verdict import Judgement, Remark, by_feature, judge
 from bzconf.features.hip import arch as hip_arch
 from bzconf.machine import machine, snapshot
 from bzconf.machine.host import Host
@@ -17,7 +17,7 @@ _SHOWN = 5
 
 class Audit(NamedTuple):
     contents: Contents
-    verdicts: list[Verdict]
+    verdicts: list[Judgement]
 
     @property
     def runs(self) -> bool:

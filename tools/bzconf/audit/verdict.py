@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 from bzconf.audit import libraries, scan
 from bzconf.audit.contents import Contents
-from bzconf.audit.gpu_code import GpuCode
-from bzconf.audit.hip_code import HipCode
+from bzconf.audit.gpu_code import GpuCode, HipCode
 from bzconf.audit.scan import Use
 from bzconf.base.errors import Impossible
-from bzconf.dependencies.linking import is_systems
-from bzconf.features.cuda import compatibility
-from bzconf.features.cuda.compatibility import Fit
+from bzconf.features.cuda.arch import Fit, driver_is_too_old, fit_of
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.features.hip import arch as hip_arch
 from bzconf.features.hip import hardware as amd
+from bzconf.libraries.linking import is_systems
 from bzconf.machine.cpu import LEVEL_NAMES, X86_FEATURES
 from bzconf.machine.machine import Machine, with_libstdcxx_at
 from bzconf.toolchain import symbol_versions
+
+# Linux does not list these in /proc/cpuinfo, even where the CPU has them.
+_UNLISTED = (
+    *(scan.UNKNOWN, "apx", "amx_complex", "amx_fp16", "avx_ne_convert", "avx_vnni_int16"),
+    *("cmpccxadd", "rao_int"),
+)
 
 
 class Remark(NamedTuple):
@@ -31,7 +35,7 @@ class Remark(NamedTuple):
     functions: tuple[str, ...] = ()
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     machine: str
     runs: bool
     remarks: list[Remark]
@@ -39,7 +43,7 @@ class Verdict(NamedTuple):
 
 def judge(
     contents: Contents, machine: Machine, allow: Sequence[str], *, strict: bool, is_here: bool
-) -> Verdict:
+) -> Judgement:
     if contents.families and (contents.families, "linux") != ({machine.cpu.family}, machine.os):
         built = " and ".join(sorted(contents.families))
         remarks = [
@@ -54,7 +58,7 @@ def judge(
         for name, bundles in contents.hip_code.items():
             remarks += _amd_gpus(name or "it", bundles, machine)
     fatal = ("certain", "guarded") if strict else ("certain",)
-    return Verdict(machine.name, not any(r.severity in fatal for r in remarks), remarks)
+    return Judgement(machine.name, not any(r.severity in fatal for r in remarks), remarks)
 
 
 def by_feature(uses: Iterable[Use]) -> dict[str, tuple[str, ...]]:
@@ -74,7 +78,9 @@ def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) ->
             name == p or fnmatch.fnmatchcase(name, p) for p in allow for name in names if name
         )
 
-    has = machine.cpu.usable
+    cpu = machine.cpu
+    is_x86 = cpu.family == "x86_64"
+    has = cpu.usable | (cpu.features - X86_FEATURES.keys() if is_x86 else set())
     runnable = [level for level in contents.levels if contents.variants[level] <= has]
     if contents.level > 1 and not LEVEL_NAMES[f"x86-64-v{contents.level}"].features <= has:
         yield Remark("certain", f"it is marked as needing x86-64-v{contents.level}")
@@ -82,7 +88,8 @@ def _instructions(contents: Contents, machine: Machine, allow: Sequence[str]) ->
         reachable = (use for use in uses if not use.level or use.level in runnable)
         missing = (use for use in reachable if use.feature not in has and not allowed(use))
         for feature, functions in by_feature(missing).items():
-            yield Remark(severity, f"it uses {feature}, which the CPU lacks", functions)
+            lack = "is not known to have" if feature in _UNLISTED else "lacks"
+            yield Remark(severity, f"it uses {feature}, which the CPU {lack}", functions)
     if contents.variants:
         yield Remark(
             "note", f"of the dispatched levels, the CPU has {' '.join(runnable) or 'none'}"
@@ -132,13 +139,13 @@ def _gpus(name: str, code: GpuCode | None, machine: Machine) -> Iterator[Remark]
             "put a CUDA toolkit's bin folder on PATH, or set CUDA_HOME.",
         )
     driver, toolkit = gpus.cuda, code.toolkit
-    if compatibility.driver_is_too_old(toolkit, driver):
+    if driver_is_too_old(toolkit, driver):
         yield Remark(
             "certain", f"{name} was built with CUDA {toolkit}, and the driver runs {driver} at most"
         )
         return
     for gpu in dict.fromkeys(gpus.devices):
-        fit = compatibility.fit(code.archs, toolkit, gpu.arch, driver)
+        fit = fit_of(code.archs, toolkit, gpu.arch, driver)
         if fit == Fit.NO_CODE:
             yield Remark("certain", f"{name} has no code for {gpu}, only for {code.archs}")
         elif fit == Fit.PTX_TOO_NEW:
@@ -154,8 +161,11 @@ def _amd_gpus(name: str, code: HipCode, machine: Machine) -> Iterator[Remark]:
     without_code = [gpu for gpu in devices if not code.runs_on(gpu.arch)]
     if not devices:
         yield Remark("note", f"{name} has HIP code, and the machine has no AMD GPU to run it")
-    elif without_code and code.has_compressed:
-        yield Remark("note", f"{name} has compressed HIP code, whose architectures are not checked")
+    elif without_code == devices and code.has_compressed:
+        raise Impossible(
+            f"{name} has compressed HIP code, so it is not known to run on {without_code[0]}.",
+            "audit a build without --offload-compress, or name a --machine with no AMD GPU.",
+        )
     else:
         archs = " ".join(hip_arch.in_order(code.archs))
         for gpu in without_code:

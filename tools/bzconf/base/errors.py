@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
+from bzconf.base import system
+
 EXIT_FOUND = 3
 EXIT_WRAPPER = 125
 EXIT_INTERRUPTED = 130
@@ -11,8 +13,15 @@ EXIT_INTERRUPTED = 130
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-# A password may hold any sign. A token stands alone, before the host of a web or gRPC URL.
-_USER_INFO = re.compile(r"(://)[^\s/:'\"]*:[^\s'\"]*@|((?:https?|grpcs?)://)[^\s/:'\"]+@")
+# In each pattern, the first group is what comes ahead of the credential. Each starts with plain
+# text, which makes the search quick.
+_VALUE = r"(?:(?i:bearer|basic|token) )?[^\s'\"\\]+"
+_CREDENTIALS = (
+    r"(://)[^\s/:'\"]*:[^\s'\"]*(?=@)",  # A password may hold any sign.
+    *(rf"({scheme}s?://)[^\s/:'\"]+(?=@)" for scheme in ("http", "grpc")),  # A token stands alone.
+    rf"(_header[= ][\w-]+=){_VALUE}",  # Bazel's --remote_header and its like.
+    rf"(_env[= ]\w*(?i:password|passwd|secret|token|_key)=){_VALUE}",
+)
 
 
 class Finding(NamedTuple):
@@ -23,6 +32,31 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.cause} Fix: {self.fix}"
+
+
+class Change(NamedTuple):
+    """An option to change, and its new value if that is known. `str` words it as a flag."""
+
+    option: str
+    value: str | bool | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f" with --{self.option}"
+        if isinstance(self.value, bool):
+            return f"pass --{'' if self.value else 'no-'}{self.option}"
+        return f"pass {system.join([f'--{self.option}', self.value])}"
+
+
+class Fix(str):
+    """A fix that names options. Its text is for a command line, and a prompt words its `parts`."""
+
+    parts: tuple[str | Change, ...]
+
+    def __new__(cls, *parts: str | Change) -> "Fix":
+        fix = super().__new__(cls, "".join(map(str, parts)))
+        fix.parts = tuple(one for part in parts for one in getattr(part, "parts", [part]))
+        return fix
 
 
 class BzconfError(Exception):
@@ -76,8 +110,14 @@ def first(candidates: Iterable[_T], attempt: Callable[[_T], _R], if_none: Imposs
 
 
 def redact(text: str) -> str:
-    """Hide the credentials in any URL. All that is printed or logged passes through here."""
-    return _USER_INFO.sub(r"\1\2***@", text)
+    """Hide the credentials in URLs and Bazel's flags. All that is shown passes through here."""
+    for pattern in _CREDENTIALS:
+        text = re.sub(pattern, r"\1***", text)
+    return text
+
+
+def has_credential(text: str) -> bool:
+    return redact(text) != text
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

@@ -9,10 +9,15 @@ PROJECT_FILE = "bzconf.yaml"
 PACKAGE = "third_party/bzconf"
 PACKAGE_RC = f"{PACKAGE}/bazelrc"
 HOOK = "tools/bazel"
+LOCK_FILE = "bzconf.lock"
+PIN_FOLDER = "third_party/bzconf-pin"
+PIN = f"{PIN_FOLDER}/pin.txt"
+PIN_RUNNER = f"{PIN_FOLDER}/run"
 LOCAL = ".bzconf"
 RC = f"{LOCAL}/bazelrc"
 LATE_RC = f"{LOCAL}/late.bazelrc"
 ANSWERS = f"{LOCAL}/answers.yaml"
+ACCEPTED = f"{LOCAL}/accepted.json"
 LAST_RUN = f"{LOCAL}/last-run.json"
 LOG = f"{LOCAL}/config.log"
 CACHE = f"{LOCAL}/cache"
@@ -24,6 +29,8 @@ STAGING = f"{LOCAL}/staging"
 PROVED_FLAGS = f"{LOCAL}/proved-flags"
 CREDENTIAL_HELPER = f"{LOCAL}/credential-helper"
 
+# The variable that hands the finders of libraries the PATH under which a person accepted them.
+ACCEPTED_PATH = "_BZCONF_ACCEPTED_PATH"
 EDITOR_FLAGS = "editor.json"  # Beside a script that compiles: its own flags, in clang's terms.
 WORKSPACE_FILES = ("WORKSPACE.bazel", "WORKSPACE")
 MARKERS = ("MODULE.bazel", "REPO.bazel", *WORKSPACE_FILES)

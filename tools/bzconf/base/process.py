@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from bzconf.base.signals import ENDING_SIGNALS
+from bzconf.base.system import ENDING_SIGNALS
 
 if TYPE_CHECKING:
     import subprocess
@@ -180,7 +180,11 @@ def _kill(child: "subprocess.Popen[bytes]") -> None:
 
 
 def run_in_foreground(
-    argv: Sequence[str], *, cwd: str | os.PathLike[str], stdout: IO[Any] | None = None
+    argv: Sequence[str],
+    *,
+    cwd: str | os.PathLike[str],
+    stdout: IO[Any] | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> tuple[int, bool]:
     """Run a program on the user's terminal, and pass signals on to it.
 
@@ -199,7 +203,7 @@ def run_in_foreground(
     previous = {number: signal.signal(number, pass_on) for number in ENDING_SIGNALS}
     try:
         sys.stdout.flush()
-        child = subprocess.Popen(argv, cwd=cwd, stdout=stdout)
+        child = subprocess.Popen(argv, cwd=cwd, stdout=stdout, env=env)
         for number in list(received):
             child.send_signal(number)
         code = child.wait()

@@ -31,6 +31,15 @@ def starlark(value: object, indent: int = 4) -> str:
     return brackets[0] + body + brackets[1]
 
 
+def row(value: object) -> str:
+    """A Starlark literal on one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{row(key)}: {row(value[key])}" for key in sorted(value)) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(row, value))}]"
+    return starlark(value)
+
+
 def build_word(flag: str) -> str:
     """A flag for `copts` or `linkopts`, which Bazel expands as Make and splits as a shell would."""
     return shlex.quote(flag).replace("$", "$$")
@@ -53,6 +62,7 @@ def _environment() -> "jinja2.Environment":
     )
     environment.filters.update(
         starlark=starlark,
+        row=row,
         comment=rc_syntax.comment,
         shell_word=shlex.quote,
         build_word=build_word,

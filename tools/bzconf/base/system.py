@@ -2,11 +2,17 @@
 
 import re
 import shlex
+import signal
 import sys
 from collections.abc import Iterable
 from typing import TextIO
 
 NAME = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+ENDING_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
 
 
 def advice(linux: str, *, macos: str, windows: str) -> str:

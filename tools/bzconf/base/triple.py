@@ -14,6 +14,7 @@ FAMILY_NAMES = {
     "riscv64": "riscv64",
     "s390x": "s390x",
 }
+_BIG_ENDIAN = ("m68k", "mips", "powerpc", "s390x", "sparc")
 _PLATFORMS = {"macos": "apple-darwin", "windows": "pc-windows-msvc"}
 
 
@@ -47,6 +48,13 @@ class Triple(NamedTuple):
         if "apple" in self.text:
             return "macos"
         return "linux" if "linux" in self.text else "none"
+
+    @property
+    def settings(self) -> list[str]:
+        """Those of the package that its system and its byte order make match."""
+        cpu = self.text.partition("-")[0]
+        is_big = cpu.endswith(("_be", "eb")) or cpu.rstrip("32649") in _BIG_ENDIAN
+        return ["freebsd" if "freebsd" in self.text else self.os, *["big_endian"] * is_big]
 
     @property
     def multiarch(self) -> str:

@@ -156,9 +156,13 @@ class _Builder:
             if event.anchor not in self._anchors:
                 raise node.error(f"*{event.anchor} names no earlier anchor.", "define it first.")
             return self._anchors[event.anchor]
+        # YAML takes a leading `!` for a tag, and would drop it. Whoever typed it meant a text.
+        tag = event.tag if (event.tag or "").startswith("!") else ""
         if isinstance(event, yaml.ScalarEvent):
-            node.value = event.value
-            node.empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
+            node.value = f"{tag} {event.value}".strip() if tag else event.value
+            node.empty = not event.style and node.value in ("", "~", "null", "Null", "NULL")
+        elif tag:
+            raise node.error(f"{tag[:40]} cannot stand ahead of a list or a mapping.", "remove it.")
         else:
             self._fill(node, isinstance(event, yaml.MappingStartEvent), level + 1)
         if event.anchor:

@@ -1,6 +1,7 @@
 """What bzconf needs to know of the arguments that somebody gives to Bazel."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from bzconf.workspace.rc.flag_table import takes_value
@@ -34,14 +35,37 @@ def needs_configuration(arguments: Sequence[str]) -> bool:
 
 def configs(arguments: Sequence[str]) -> tuple[str, ...]:
     """The names that `--config` gives."""
-    names, words = [], iter(_options(arguments))
-    for word in words:
-        name, equals, value = word.partition("=")
-        if not equals and name.startswith("--") and takes_value(name[2:]):
-            value = next(words, "")
-        if name == "--config":
-            names.append(value)
-    return tuple(names)
+    start = "--config="
+    return tuple(flag.removeprefix(start) for flag in flags(arguments) if flag.startswith(start))
+
+
+def flags(arguments: Sequence[str]) -> list[str]:
+    """Each flag as one word with its value, as in `--copt=-g` and `--//package:name=false`."""
+    found, words = [], iter(_options(arguments))
+    for typed in words:
+        word = re.sub(
+            "^(--(?:no)?)@@?//", r"\1//", "--compilation_mode" if typed == "-c" else typed
+        )
+        name = word[2:]
+        if not word.startswith("--") or "=" in word:
+            found += [word] if word.startswith("--") else []
+        elif takes_value(name):
+            found.append(f"{word}={next(words, '')}")
+        else:
+            found.append(f"--{name.removeprefix('no')}={str(not name.startswith('no')).lower()}")
+    return found
+
+
+def rc_options(arguments: Sequence[str]) -> list[str]:
+    """The startup options that change which rc files Bazel reads."""
+    startup = _parts(arguments)[0]
+    found = []
+    for word, following in zip(startup, [*startup[1:], ""], strict=False):
+        if word in ("--nohome_rc", "--nosystem_rc") or word.startswith("--bazelrc="):
+            found.append(word)
+        elif word == "--bazelrc":
+            found.append(f"--bazelrc={following}")
+    return found
 
 
 def _options(arguments: Sequence[str]) -> list[str]:

@@ -25,7 +25,7 @@ class Repository(NamedTuple):
     folder: Path
 
 
-class Found(NamedTuple):
+class Queried(NamedTuple):
     repositories: list[Repository]  # The workspace itself is not among them.
     run: Run
 
@@ -41,7 +41,7 @@ class Repositories:
         # A query does not read `build` lines, and an override is often on one.
         self.rows += [["common", *f.words] for f in applied if _OF_FETCHING.fullmatch(f.name)]
 
-    def holding(self, expression: str) -> Found:
+    def holding(self, expression: str) -> Queried:
         """The repositories whose generated package has a target that this query gives."""
         own = ("--output=location", "--keep_going", "--noimplicit_deps")
         run = self._bazel.query(self.rows, *own, expression)
@@ -49,4 +49,4 @@ class Repositories:
         for folder, name in _LOCATION.findall(run.result.stdout):
             is_canonical = name == os.path.basename(folder) and re.search("[~+]", name)
             found[folder] = Repository(f"@@{name}" if is_canonical else f"@{name}", Path(folder))
-        return Found(list(found.values()), run)
+        return Queried(list(found.values()), run)

@@ -8,7 +8,18 @@ from click.core import ParameterSource
 
 import bzconf
 from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Malformed
-from bzconf.cli import bazel, configure, init, inspect, install, output, params, upstream
+from bzconf.cli import (
+    bazel,
+    configure,
+    importing,
+    init,
+    inspect,
+    install,
+    output,
+    params,
+    pinning,
+    upstream,
+)
 from bzconf.cli.arguments import BAZEL_VERBS, Arguments
 
 
@@ -51,9 +62,15 @@ def root(context: click.Context, /, **values: Any) -> int:
     return 0
 
 
-for _command in (configure.configure_command, init.init, configure.generate):
+for _command in (
+    configure.configure_command,
+    init.init,
+    configure.generate,
+    importing.import_command,
+    *pinning.COMMANDS,
+):
     root.add_command(_command)
-for _command in (*inspect.COMMANDS, *bazel.COMMANDS, install.install, *upstream.COMMANDS):
+for _command in (*inspect.COMMANDS, *bazel.COMMANDS, *install.COMMANDS, *upstream.COMMANDS):
     root.add_command(_command)
 
 

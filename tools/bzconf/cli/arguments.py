@@ -27,13 +27,14 @@ class Arguments(NamedTuple):
 
     @classmethod
     def parse(cls, argv: Sequence[str]) -> "Arguments":
-        groups = _grouped(argv)
+        names = [name for name, _ in _grouped(argv, in_a_build=False) if name != "--workspace"]
+        command = names[0] if names and not names[0].startswith("-") else None
+        groups = _grouped(argv, in_a_build=command in BAZEL_VERBS)
         workspace = os.environ.get("BZCONF_WORKSPACE")
         for name, words in groups:
             if name == "--workspace" and (words[1:] or "=" in words[0]):
                 workspace = words[1] if words[1:] else words[0].partition("=")[2]
         rest = [(name, words) for name, words in groups if name != "--workspace"]
-        command = rest[0][0] if rest and not rest[0][0].startswith("-") else None
         for_click: list[str] = []
         for_bazel: list[str] = []
         for group in groups:
@@ -52,24 +53,29 @@ class Arguments(NamedTuple):
             [word for name, words in bearing if name not in _MODES[:3] for word in words],
         )
 
+    def is_control(self, word: str) -> bool:
+        """Whether `word` stands on its own, and says where or how to run."""
+        is_named = word.partition("=")[0] in (*_MODES, "--workspace", "--dry-run")
+        return is_named and word in self.for_click
 
-def _grouped(argv: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """Each word's name, and the word with its value. All after `--` is one group."""
+
+def _grouped(argv: Sequence[str], *, in_a_build: bool) -> list[tuple[str, list[str]]]:
+    """Each word's name, and the word with its value. All after `--` is one group.
+
+    Bazel's flags count only in a build. Elsewhere the same name may be a switch of the project's.
+    """
     groups = []
     words = iter(argv)
     for word in words:
-        name, equals, _ = word.partition("=")
-        group = [word]
-        is_ours = name in ("--profile", "--workspace", "--bazel-profile")
-        is_switch = name == "--strip" and "install" in argv[:3]  # Bazel's takes a value.
+        name, group = word.partition("=")[0], [word]
         if word == "--":
             group += words
-        elif (
-            not equals
-            and not is_switch
-            and name.startswith("--")
-            and (is_ours or takes_value(name[2:]))
-        ):
+        elif word == "--workspace" or (in_a_build and word == name and _has_value_in_a_build(name)):
             group += itertools.islice(words, 1)
         groups.append((name, group))
     return groups
+
+
+def _has_value_in_a_build(name: str) -> bool:
+    is_bazels = name.startswith("--") and takes_value(name[2:])
+    return is_bazels or name in ("--profile", "--bazel-profile")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from bzconf.base import paths
 from bzconf.base.errors import EXIT_FOUND, Impossible, redact
 from bzconf.cli import output, params
 from bzconf.cli.arguments import BAZEL_VERBS
@@ -16,13 +17,10 @@ def tell(summary: Sequence[str], warnings: Iterable[str]) -> None:
     output.progress(*summary)
 
 
-def find() -> str:
-    from bzconf.machine.host import Host
-    from bzconf.workspace import bazel_version
+def find(workspace: Path | None = None) -> str:
+    from bzconf.commands import environments
 
-    if not (bazel := bazel_version.find(Host(os.environ))):
-        raise Impossible("Bazel was not found on PATH.", "install Bazelisk, or Bazel 6 or later.")
-    return bazel
+    return environments.bazel_for(workspace or paths.enclosing(Path.cwd()), os.environ)
 
 
 def _command(verb: str) -> click.Command:
@@ -56,7 +54,7 @@ def _run(
     from bzconf.bazel.invoke import Invocation
     from bzconf.commands import build, build_results
 
-    bazel, inputs = find(), params.make_inputs(root, configs=command_line.configs(arguments))
+    bazel, inputs = find(root), params.make_inputs(root, configs=command_line.configs(arguments))
     cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
     call = Invocation(bazel, verb, arguments, cwd, keep_stdout_clean=as_json)
     if profiles:
@@ -92,28 +90,14 @@ def compile_commands(
 
     It has these targets and all that they depend on. The default is //... .
     """
-    import json
-
     from bzconf.commands import build
-    from bzconf.editors import actions, database
-    from bzconf.machine.host import Host
-    from bzconf.state import files, transaction
 
-    root = params.find_workspace(context)
-    bazel, inputs = find(), params.make_inputs(root, configs=configs)
-    build.configure_if_stale(inputs, tell)
-    cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
-    graph = actions.read(
-        bazel, root, cwd, targets or ["//..."], [f"--config={name}" for name in configs]
-    )
-    entries = database.entries(graph, root, Host(os.environ))
-    wanted = {"compile_commands.json": files.File.of(json.dumps(entries, indent=1) + "\n")}
-    with transaction.locked(root):
-        transaction.commit(root, files.changed(root, wanted))
-    output.say(f"Wrote compile_commands.json, with {len(entries)} source files")
-    if not graph.is_whole:
+    inputs = params.make_inputs(params.find_workspace(context), configs=configs)
+    count, is_whole = build.write_compile_commands(inputs, find(inputs.workspace), targets, tell)
+    output.say(f"Wrote compile_commands.json, with {count} source files")
+    if not is_whole:
         output.warn(["it may lack files or generated headers: Bazel reported errors above."])
-    return 0 if graph.is_whole else EXIT_FOUND
+    return 0 if is_whole else EXIT_FOUND
 
 
 @click.command("bazel", add_help_option=False, context_settings={"ignore_unknown_options": True})

@@ -40,12 +40,21 @@ def may_ask(values: Mapping[str, Any]) -> bool:
     return not values["no_input"] and not values["check"] and output.can_ask(os.environ)
 
 
-def make_asker(values: Mapping[str, Any], inputs: "Inputs", rc_file: str = RC) -> "Dialogue | None":
+def _is_a_change(inputs: "Inputs", rc_file: str = RC) -> bool:
     """Once a workspace is configured, an answer on the command line changes that answer alone."""
-    if not may_ask(values):
-        return None
-    is_a_change = inputs.flags or inputs.profile or inputs.unset
-    if is_a_change and not inputs.fresh and (inputs.workspace / rc_file).exists():
+    has_answer = bool(inputs.flags or inputs.profile or inputs.unset)
+    return has_answer and not inputs.fresh and (inputs.workspace / rc_file).exists()
+
+
+def _inputs(root: Path, values: Mapping[str, Any]) -> "Inputs":
+    from bzconf.commands import replay
+
+    inputs = params.make_inputs(root, values)
+    return replay.for_one_change(inputs) if _is_a_change(inputs) else inputs
+
+
+def make_asker(values: Mapping[str, Any], inputs: "Inputs", rc_file: str = RC) -> "Dialogue | None":
+    if not may_ask(values) or _is_a_change(inputs, rc_file):
         return None
     from bzconf.answers.dialogue import Dialogue
     from bzconf.answers.terminal import open_terminal
@@ -83,7 +92,7 @@ def preview(root: Path, values: Mapping[str, Any], added: "Files") -> int:
     from bzconf.commands import configure
 
     unwritten = {name: file.content for name, file in added.items()}
-    inputs = dataclasses.replace(params.make_inputs(root, values), unwritten=unwritten)
+    inputs = dataclasses.replace(_inputs(root, values), unwritten=unwritten)
     if "MODULE.bazel" in added:  # Bazel cannot run in this workspace yet.
         inputs = dataclasses.replace(inputs, flags={**inputs.flags, "proof": "direct"})
     try:
@@ -108,7 +117,7 @@ def run(
         return preview(root, values, {})
     from bzconf.commands import configure
 
-    inputs = params.make_inputs(root, values)
+    inputs = _inputs(root, values)
     asker = make_asker(values, inputs)
     words = params.arguments(context).for_stamp
     outcome, names = configure.configure(
@@ -132,14 +141,10 @@ def configure_command(context: click.Context, /, **values: Any) -> int:
 @click.pass_context
 def generate(context: click.Context, check: bool) -> int:
     """Write the committed package alone, probing nothing."""
-    from bzconf.emit import package
-    from bzconf.state import files, transaction
-    from bzconf.workspace import modules
-    from bzconf.workspace.project import loader
+    from bzconf.commands import configure
 
     root = params.find_workspace(context)
-    project = loader.load(root, features.builtins())
-    stale = files.changed(root, package.files(root, project, modules.read(root)))
+    stale, warnings = configure.generate(root, only_check=check)
     if not stale:
         output.say(output.UP_TO_DATE)
     elif check:
@@ -149,9 +154,7 @@ def generate(context: click.Context, check: bool) -> int:
         )
         return EXIT_FOUND
     else:
-        output.warn(package.upgrade_note(root))
-        with transaction.locked(root):
-            transaction.commit(root, stale)
+        output.warn(warnings)
         output.say(*(f"{'Removed' if f.is_gone else 'Wrote'} {name}" for name, f in stale.items()))
         if (root / RC).exists():
             output.say("Next: bzconf, to configure this checkout for the new package.")

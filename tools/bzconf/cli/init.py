@@ -2,16 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from bzconf import features
 from bzconf.base.errors import BzconfError, Malformed
-from bzconf.base.paths import PROJECT_FILE
+from bzconf.base.paths import PIN, PROJECT_FILE
 from bzconf.cli import configure, output, params
 
-_USES_HELP = "What a new project file uses of {}, with commas; or none. [default: all]"
+if TYPE_CHECKING:
+    from bzconf.state.files import Files
+
+_USES_HELP = (
+    "What a new project file uses of {}, with commas; or none. [default: those that it has]"
+)
 
 
 def own_params() -> list[click.Option]:
@@ -32,26 +37,46 @@ def _load_params(context: click.Context) -> list[click.Parameter]:
 @click.pass_context
 def init(context: click.Context, /, **values: Any) -> int:
     """Adopt bzconf, or start a workspace in an empty folder."""
+    from bzconf.commands import init
     from bzconf.emit import starter
     from bzconf.machine.host import Host
-    from bzconf.state import transaction
-    from bzconf.workspace import bazel_version
 
     root, wants_hook = _root(context), not values.get("init_no_hook")
-    bazel = bazel_version.detect(Host(os.environ), root)
-    added = starter.files(root, bazel.version, _uses(root, values), with_hook=wants_hook)
-    output.warn(starter.advice_on_hook(root) if wants_hook else [])
-    if values["check"] or values["dry_run"]:
+    confirm = _ask if configure.may_ask(values) else list
+    words = values.get("init_uses", ())
+    added = init.missing_files(
+        params.make_inputs(root, values), words, confirm, with_hook=wants_hook
+    )
+    is_preview = values["check"] or values["dry_run"]
+    if not is_preview:
+        added |= _pin_files(root, is_new=PROJECT_FILE in added)
+        init.write(root, added)
+    output.warn(starter.advice_on_hook(root, Host(os.environ)) if wants_hook else [])
+    if is_preview:
         return configure.preview(root, values, added)
-    root.mkdir(parents=True, exist_ok=True)
-    with transaction.locked(root):
-        transaction.commit(root, added)
     try:
         return configure.run(context, root, values, added)
     except BzconfError as error:
         if added:
             error.footer = f"{', '.join(added)} were written; run bzconf to go on."
         raise
+
+
+def _pin_files(root: Path, *, is_new: bool) -> "Files":
+    """A project that has adopted bzconf before is pinned only if somebody asks."""
+    from bzconf.commands import pin
+    from bzconf.pin import sources
+
+    if not is_new or os.path.lexists(root / PIN):
+        return {}
+    if not (source := pin.reachable_source()):
+        output.progress(f"No bzconf is pinned. To spare others its install, {sources.HOW}")
+        return {}
+    try:
+        return pin.pin_files(source, os.environ)
+    except BzconfError as error:
+        output.warn([f"no bzconf is pinned: {error.summary} Fix: run `bzconf pin` later."])
+        return {}
 
 
 def _root(context: click.Context) -> Path:
@@ -64,35 +89,17 @@ def _root(context: click.Context) -> Path:
     return root
 
 
-def _uses(root: Path, values: dict[str, Any]) -> list[str] | None:
-    """What a new project file is to say. None leaves the key out."""
-    from bzconf.workspace.project import loader
-
-    builtins, words = features.builtins(), values.get("init_uses")
-    stated = loader.read_uses(words, builtins.optional) if words else None
-    if os.path.lexists(root / PROJECT_FILE):
-        unused = loader.load(root, builtins).unused
-        if stated is not None and set(stated) != set(builtins.optional) - unused:
-            raise Malformed(
-                f"{PROJECT_FILE} exists, and init never changes it.",
-                f"write `uses: [{', '.join(stated)}]` in it.",
-            )
-        return None
-    if stated is None and configure.may_ask(values):
-        return _ask(builtins.optional)
-    return stated
-
-
-def _ask(optional: tuple[str, ...]) -> list[str] | None:
+def _ask(likely: list[str]) -> list[str]:
     from bzconf.answers.terminal import open_terminal
     from bzconf.workspace.project import loader
 
-    terminal = open_terminal()
-    prompt = f"Which of {', '.join(optional)} does the project use? Or say none. [all]: "
+    optional = features.builtins().optional
+    terminal, default = open_terminal(), ", ".join(likely) or "none"
+    prompt = f"Which of {', '.join(optional)} does the project use? Or say none. [{default}]: "
     while True:
         try:
             reply = terminal.read(prompt, [*optional, "none", "all"], takes_path=False).strip()
-            return loader.read_uses([reply], optional) if reply else None
+            return loader.read_uses([reply], optional) if reply else likely
         except Malformed as error:
             output.progress(f"  {error.cause} Fix: {error.fix}")
         except EOFError:

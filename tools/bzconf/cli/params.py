@@ -110,6 +110,17 @@ class WithOptions(click.Command):
             ctx.meta[key] = list(self._load(ctx))
         return [*ctx.meta[key], *super().get_params(ctx)]
 
+    def invoke(self, ctx: click.Context) -> Any:
+        """Click takes any word for a value, so `--name --dry-run` would write."""
+        for param in self.get_params(ctx):
+            given, flag = ctx.params.get(param.name or ""), param.opts[0]
+            for value in given if isinstance(given, tuple) else (given,):
+                if isinstance(value, str) and arguments(ctx).is_control(value):
+                    raise click.UsageError(
+                        f"{flag} has no value. If that is {value}, write {flag}={value}.", ctx
+                    )
+        return super().invoke(ctx)
+
 
 def arguments(context: click.Context) -> Arguments:
     parsed: Arguments = context.obj

@@ -2,14 +2,17 @@
 
 import contextlib
 import dataclasses
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bzconf import features, upstream
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import EXIT_WRAPPER, BzconfError, Finding
 from bzconf.bazel.invoke import Finished, Invocation, invoke
-from bzconf.commands import build_failures, repeat, replay
+from bzconf.commands import build_results, passed_flags, repeat, replay
 from bzconf.commands.build_results import BuildResult
+from bzconf.machine.host import Host
+from bzconf.state import files, transaction
 from bzconf.state.stamp import Report
 
 Tell = Callable[[Sequence[str], Iterable[str]], None]  # Takes a summary, and warnings.
@@ -17,7 +20,11 @@ Tell = Callable[[Sequence[str], Iterable[str]], None]  # Takes a summary, and wa
 
 def build_saved(inputs: Inputs, call: Invocation, tell: Tell) -> BuildResult:
     configure_if_stale(inputs, tell)
-    return _result(None, invoke(call))
+    followed = passed_flags.to_follow(inputs.workspace, [call.verb, *call.arguments])
+    startup = passed_flags.startup_options(
+        inputs.workspace, followed, lambda: inputs, lambda warnings: tell((), warnings)
+    )
+    return _result(None, invoke(call, startup))
 
 
 def configure_if_stale(inputs: Inputs, tell: Tell) -> Report:
@@ -41,16 +48,16 @@ def configure_if_stale(inputs: Inputs, tell: Tell) -> Report:
 
 @contextlib.contextmanager
 def for_one_build(
-    inputs: Inputs, tell: Tell, *, apart: bool = False
+    inputs: Inputs, tell: Tell, *, is_isolated: bool = False
 ) -> Iterator[tuple[Report, list[str]]]:
     """Gives the start-up flags with which Bazel reads a configuration that is not saved."""
     from bzconf.bazel.scratch import only_rc
     from bzconf.commands import configure
+    from bzconf.emit import local
 
-    with configure.for_one_build(inputs, apart=apart) as outcome:
+    with configure.for_one_build(inputs, is_isolated=is_isolated) as outcome:
         tell(outcome.report.summary, [*outcome.one_time_warnings, *outcome.warnings])
-        rows = [[flag.line.head, *flag.words] for flag in outcome.plan.flags.written]
-        with only_rc(rows) as startup:
+        with only_rc(local.whole_rc(outcome.plan)) as startup:
             yield outcome.report, startup
 
 
@@ -63,6 +70,8 @@ def build_profiles(
 
     inputs, warnings = replay.replay(inputs)
     tell((), warnings)
+    followed = passed_flags.to_follow(inputs.workspace, [call.verb, *call.arguments])
+    inputs = dataclasses.replace(inputs, passed=followed)
     known = loader.load(inputs.workspace, features.builtins()).profiles
     for name in dict.fromkeys([known_profile(name, known) or name for name in profiles]):
         try:
@@ -80,6 +89,23 @@ def build_profiles(
             return
 
 
+def write_compile_commands(
+    inputs: Inputs, bazel: str, targets: Sequence[str], tell: Tell
+) -> tuple[int, bool]:
+    """Gives the number of source files, and whether Bazel could analyse every target."""
+    from bzconf.editors import actions, database
+
+    configure_if_stale(inputs, tell)
+    root, flags = inputs.workspace, [f"--config={name}" for name in inputs.configs]
+    cwd = inputs.cwd if inputs.cwd.is_relative_to(root) else root
+    graph = actions.read(bazel, root, cwd, targets or ["//..."], flags)
+    entries = database.entries(graph, root, Host(inputs.env))
+    wanted = {"compile_commands.json": files.File.of(json.dumps(entries, indent=1) + "\n")}
+    with transaction.locked(root):
+        transaction.commit(root, files.changed(root, wanted))
+    return len(entries), graph.is_whole
+
+
 def _result(profile: str | None, finished: Finished) -> BuildResult:
-    problem = build_failures.diagnose(finished.events) if finished.exit_code else None
+    problem = build_results.diagnose(finished.events) if finished.exit_code else None
     return BuildResult(profile, finished.exit_code, finished.seconds, finished.events, problem)

@@ -1,9 +1,11 @@
 """The results of builds, as a table, as JSON and as Markdown."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bzconf import features
 from bzconf.base.errors import EXIT_WRAPPER, Finding
 from bzconf.bazel.events import Events
 
@@ -85,3 +87,17 @@ def to_json(results: Sequence[BuildResult]) -> dict[str, Any]:
             for result in results
         ],
     }
+
+
+def diagnose(events: Events) -> Finding | None:
+    if events.status == "OOM_ERROR":
+        return Finding(
+            "Bazel's server ran out of memory.",
+            "add `startup --host_jvm_args=-Xmx4g`, or more, to .bazelrc.",
+        )
+    text = "\n".join(events.messages)
+    for declaration in features.declarations().values():
+        for pattern, cause, fix in declaration.failures:
+            if match := re.search(pattern, text):
+                return Finding(cause.format(**match.groupdict()), fix.format(**match.groupdict()))
+    return None

@@ -6,23 +6,24 @@ import io
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bzconf import features
 from bzconf.answers.resolve import Inputs
-from bzconf.base import process
-from bzconf.base.errors import BzconfError, redact
-from bzconf.base.paths import ANSWERS, CACHE, LOG, PROJECT_FILE, STAMP
-from bzconf.commands import repeat, replay
+from bzconf.base import process, rc_syntax
+from bzconf.base.errors import BzconfError, Impossible, redact
+from bzconf.base.paths import ANSWERS, CACHE, LOCAL, LOG, PROJECT_FILE, STAMP
+from bzconf.commands import accepted, environments, repeat, replay
 from bzconf.engine.detector import Detector
 from bzconf.machine.host import Host
 from bzconf.state import cache, files, stamp, transaction, user_cache
 from bzconf.state.cache import Cache
 from bzconf.state.stamp import Stamp
 from bzconf.state.user_cache import UserCache
+from bzconf.workspace import modules
 from bzconf.workspace.project import loader
-from bzconf.workspace.project.model import Project
 
 if TYPE_CHECKING:
     from bzconf.answers.dialogue import Dialogue
@@ -52,22 +53,18 @@ def _shared(inputs: Inputs) -> UserCache | None:
 
 
 def _run(inputs: Inputs, host: Host, asker: "Dialogue | None") -> "Outcome":
+    return accepted.run(inputs, host, partial(_run_stages, asker=asker), is_reviewed=bool(asker))
+
+
+def _run_stages(inputs: Inputs, host: Host, asker: "Dialogue | None") -> "Outcome":
     host.cache.watch([inputs.workspace / PROJECT_FILE])
     project = loader.load(inputs.workspace, features.builtins(), inputs.unwritten)
+    host = environments.host_for(inputs, project, host)
     detector = Detector(host, inputs.workspace, features.hardware(project.unused))
     detector.start()
-    if _is_sure_to_offer_all(inputs, project):
-        detector.compilers.start_other_family()
     from bzconf.commands import stages  # This takes about as long as the compilers do.
 
-    return stages.run(inputs, detector, asker)
-
-
-def _is_sure_to_offer_all(inputs: Inputs, project: Project) -> bool:
-    if (inputs.workspace / ANSWERS).exists() or inputs.env.get("BZCONF_OFFER"):
-        return False
-    presets = (project.defaults, *project.profiles.values())
-    return "offer" not in inputs.flags and not any("offer" in one.values for one in presets)
+    return stages.run(inputs, project, detector, asker)
 
 
 def preview(inputs: Inputs, asker: "Dialogue | None" = None) -> "Outcome":
@@ -118,7 +115,7 @@ def _logged() -> Iterator[io.StringIO]:
 def _write_log(workspace: Path, text: str) -> bool:
     if text:
         with contextlib.suppress(OSError):
-            (workspace / LOG).write_text(redact(text), encoding="utf-8", errors="backslashreplace")
+            cache.write_privately(workspace / LOG, redact(text))
             return True
     return False
 
@@ -128,6 +125,8 @@ def configure(
 ) -> Written:
     """Configure the workspace. `words` are the arguments, by which a repeat is recognised."""
     workspace = inputs.workspace
+    if (workspace / LOCAL).is_dir() and not os.access(workspace / LOCAL, os.W_OK):
+        return Written(_without_writing(inputs, asker), [])
     with proving(inputs) as (host, finished):
         outcome = _run(inputs, host, asker)
         wanted = outcome.configuration | outcome.memory
@@ -141,6 +140,18 @@ def configure(
         else:
             (workspace / STAMP).unlink(missing_ok=True)
     return Written(outcome, [*finished, *stale])
+
+
+def _without_writing(inputs: Inputs, asker: "Dialogue | None") -> "Outcome":
+    """A read-only checkout serves for as long as its configuration holds."""
+    outcome = preview(inputs, asker)
+    needed = outcome.configuration | {ANSWERS: outcome.memory[ANSWERS]}
+    if stale := files.changed(inputs.workspace, needed):
+        raise Impossible(
+            f"this checkout is read-only, and {', '.join(files.headline(stale))} must change.",
+            "make it writable, and run bzconf.",
+        )
+    return outcome
 
 
 def _stamp(
@@ -170,16 +181,18 @@ def _stamp(
 
 
 @contextlib.contextmanager
-def for_one_build(inputs: Inputs, *, apart: bool = False) -> Iterator["Outcome"]:
+def for_one_build(inputs: Inputs, *, is_isolated: bool = False) -> Iterator["Outcome"]:
     """Configure for one build, leaving the saved configuration as it is.
 
-    A build that is `apart` takes no saved answer, and leaves the committed package as it is too.
+    An isolated build takes no saved answer, and leaves the committed package as it is too.
     """
     workspace = inputs.workspace
     with proving(inputs) as (host, _):
-        outcome = _run(dataclasses.replace(inputs, fresh=True) if apart else inputs, host, None)
+        outcome = _run(
+            dataclasses.replace(inputs, fresh=True) if is_isolated else inputs, host, None
+        )
         stale = files.changed(workspace, outcome.shared | outcome.outputs)
-        swapped = [name for name in stale if apart or name in outcome.outputs]
+        swapped = [name for name in stale if is_isolated or name in outcome.outputs]
         originals = {
             name: files.current(workspace / name) for name in swapped if not stale[name].link
         }
@@ -194,3 +207,38 @@ def for_one_build(inputs: Inputs, *, apart: bool = False) -> Iterator["Outcome"]
                 path.unlink(missing_ok=True)
                 with contextlib.suppress(OSError):  # It stops at a folder that is not empty.
                     os.removedirs(path.parent)
+
+
+def for_passed_flags(inputs: Inputs, name: str) -> tuple[dict[str, str], list[str]]:
+    """Write the rc file `name` for one command line. Gives all that it depends on, and warnings."""
+    from bzconf.emit import local
+
+    workspace = inputs.workspace
+    with proving(inputs) as (host, _):
+        outcome = _run(dataclasses.replace(inputs, flags={"offer": ("none",)}), host, None)
+        for output in files.changed(workspace, outcome.outputs):
+            raise Impossible(
+                f"the flags on Bazel's command line would change {output}, which a template makes.",
+                "put those flags in .bazelrc, or give their values to bzconf.",
+            )
+        rows = local.whole_rc(outcome.plan)[len(outcome.plan.request.rc.system_lines) :]
+        text = "".join(f"{rc_syntax.join(row)}\n" for row in rows)
+        wanted = outcome.shared | {name: files.File.of(text, files.PRIVATE)}
+        transaction.commit(workspace, files.changed(workspace, wanted))
+    ours = {str(path): cache.fingerprint(str(path)) for path in map(workspace.joinpath, wanted)}
+    usual = stamp.read(workspace)
+    told = usual.report.warnings if usual else []
+    return host.cache.watched | ours, [text for text in outcome.warnings if text not in told]
+
+
+def generate(workspace: Path, *, only_check: bool) -> tuple[files.Files, list[str]]:
+    """Write the committed package alone. Gives the files that were stale, and warnings."""
+    from bzconf.emit import package
+
+    project = loader.load(workspace, features.builtins())
+    stale = files.changed(workspace, package.files(workspace, project, modules.read(workspace)))
+    warnings = package.upgrade_note(workspace)
+    if stale and not only_check:
+        with transaction.locked(workspace):
+            transaction.commit(workspace, stale)
+    return stale, warnings

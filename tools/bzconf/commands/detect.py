@@ -3,7 +3,7 @@
 from typing import Any
 
 from bzconf import features
-from bzconf.commands import summary
+from bzconf.engine import records
 from bzconf.engine.detector import Detector, Facts
 from bzconf.engine.records import Row
 from bzconf.machine import machine, snapshot
@@ -30,7 +30,7 @@ class Detected:
         extensions = " ".join(settings_of(here.cpu.usable)) or "no vector extensions"
         compilers = [f"{c}, for {c.triple.family}" if c.cross else str(c) for c in self._compilers]
         version = f"{bazel.installed or 'unknown version'} ({bazel.path})"
-        return summary.lines(
+        return records.as_lines(
             [
                 Row("System", [system]),
                 Row("CPU", [f"{here.cpu.model} ({here.cpu.family}): {extensions}"]),

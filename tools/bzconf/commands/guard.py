@@ -8,7 +8,7 @@ from bzconf import features
 from bzconf.base.errors import BzconfError
 from bzconf.base.paths import PACKAGE, PACKAGE_RC, PROJECT_FILE, project_rc
 from bzconf.base.textfile import read_system_file
-from bzconf.state.cache import content_digest
+from bzconf.state.content import content_digest
 from bzconf.workspace.project import loader
 
 
@@ -28,6 +28,6 @@ def change(workspace: Path, record: Path) -> str | None:
     return None
 
 
-if __name__ == "__main__":
+def main() -> None:
     if cause := change(Path.cwd(), Path(sys.argv[1])):
         sys.exit(f"error: {cause} Fix: run bzconf.")

@@ -1,8 +1,9 @@
 """Finds and reads the modules that a project lists, and those that they list in their turn."""
 
 import os
+import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from bzconf.answers.option import Value, show
 from bzconf.base.errors import Impossible, Malformed, suggest
 from bzconf.base.paths import PACKAGE, PROJECT_FILE
 from bzconf.base.yamlfile import spelling
-from bzconf.bazel.repositories import Found, Repositories, Repository
+from bzconf.bazel.repositories import Queried, Repositories, Repository
 from bzconf.bazel.scratch import ScratchBazel, check_fetches
 from bzconf.emit import committed
 from bzconf.toolchain import workspace_files
@@ -49,6 +50,7 @@ def read(root: Project, workspace: Path, flags: FlagsInForce, found: Modules) ->
     stated: dict[str, dict[str, _Stated]] = {}
     mentions = deque(_Mention(listed) for listed in root.listed)
     while mentions:
+        locator.ask_for_all(mentions)
         mention = mentions.popleft()
         if not (repository := locator.locate(mention)):
             continue
@@ -127,27 +129,51 @@ class _Locator:
         self._inputs = workspace_files.behind(workspace, found, flags)
         self._found = found
         self._flags = flags
+        self._next_depth = 0
+
+    def ask_for_all(self, mentions: Sequence[_Mention]) -> None:
+        """One query for all at the first one's depth. What it leaves open is asked for alone."""
+        if mentions[0].depth < self._next_depth:
+            return
+        self._next_depth = mentions[0].depth + 1
+        unknown = [one for one in mentions if self._flags.host.cache.get(self._key(one)) is None]
+        if len(unknown) < 2:
+            return
+        found = self._repositories.holding(" + ".join(map(self._query, unknown))).repositories
+        for mention in unknown:
+            name = mention.listed.name
+            names = (name, self._found.repo(name))
+            own = [one for one in found if re.split("[~+]", one.repo.lstrip("@"))[0] in names]
+            if len(own) == 1:
+                self._keep(mention, own)
 
     def locate(self, mention: _Mention) -> Repository | None:
         """None for the workspace itself, and for what a module needs only for its own tests."""
-        listed, parent, cache = mention.listed, mention.parent, self._flags.host.cache
-        if parent:  # Only its own package can name a repository as that module does.
-            query = f'labels(actual, "{parent.repo}//{PACKAGE}/deps:_module_{listed.name}")'
-        else:
-            query = f'"@{self._found.repo(listed.name)}//{PACKAGE}:linux"'
-        key = ("module", self._flags.bazel, self._repositories.rows, query)
-        known = cache.get(key)
+        known = self._flags.host.cache.get(self._key(mention))
         if known is None:
-            found = self._repositories.holding(query)
+            found = self._repositories.holding(self._query(mention))
             _refuse_failure(found, mention, self._found)
-            known = [[one.repo, str(one.folder)] for one in found.repositories]
-            folders = [Path(folder) for _, folder in known] + ([parent.folder] if parent else [])
-            theirs = [f / name for f in folders for name in ("MODULE.bazel", f"{PACKAGE}/bazelrc")]
-            cache.put(key, known, [*self._inputs, *map(str, theirs)])
+            known = self._keep(mention, found.repositories)
         return Repository(known[0][0], Path(known[0][1])) if known else None
 
+    def _query(self, mention: _Mention) -> str:
+        listed, parent = mention.listed, mention.parent
+        if parent:  # Only its own package can name a repository as that module does.
+            return f'labels(actual, "{parent.repo}//{PACKAGE}/deps:_module_{listed.name}")'
+        return f'"@{self._found.repo(listed.name)}//{PACKAGE}:linux"'
 
-def _refuse_failure(found: Found, mention: _Mention, declared: Modules) -> None:
+    def _key(self, mention: _Mention) -> object:
+        return "module", self._flags.bazel, self._repositories.rows, self._query(mention)
+
+    def _keep(self, mention: _Mention, found: Sequence[Repository]) -> list[list[str]]:
+        known = [[one.repo, str(one.folder)] for one in found]
+        folders = [one.folder for one in (*found, mention.parent) if one]
+        theirs = [f / name for f in folders for name in ("MODULE.bazel", f"{PACKAGE}/bazelrc")]
+        self._flags.host.cache.put(self._key(mention), known, [*self._inputs, *map(str, theirs)])
+        return known
+
+
+def _refuse_failure(found: Queried, mention: _Mention, declared: Modules) -> None:
     listed, said = mention.listed, found.run.result.stderr
     if found.repositories or found.run.result.ok:
         return

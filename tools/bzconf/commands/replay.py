@@ -2,19 +2,22 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from bzconf import features
 from bzconf.answers.option import Option
 from bzconf.answers.resolve import Inputs
+from bzconf.base.yamlfile import spelling
 from bzconf.machine.host import SEARCH_VARIABLES
 from bzconf.state import last_run, stamp
 from bzconf.state.cache import digest
 from bzconf.state.last_run import LastRun
+from bzconf.toolchain.variables import SHAPING_VARIABLES
 
 # The keys of the JSON plan that hold answers, or that only follow from other keys.
 _NOT_FOUND_BY_SEARCH = ("options", "profile", "settings", "configs", "jobs", "locations")
+_ENVIRONMENTS = ("CONDA_PREFIX*", "VIRTUAL_ENV")
 
 
 def weak_variables() -> list[str]:
@@ -30,6 +33,21 @@ def steering_variables() -> list[str]:
     """Every variable that may change what a search finds."""
     own = [name for d in features.declarations().values() for name in d.search_variables]
     return [*ambient_variables(), *SEARCH_VARIABLES, *own]
+
+
+def finding_variables() -> list[str]:
+    """Those that bzconf alone reads. Bazel takes the others from the shell of each build."""
+    return [name for name in steering_variables() if name not in SHAPING_VARIABLES]
+
+
+def variables_of(names: Collection[str]) -> list[str]:
+    """The variables of other tools that stand for these options."""
+    options = [option for option in features.builtins().options if option.name in names]
+    return [variable for option in options for variable in option.ambient_variables]
+
+
+def unset_names(inputs: Inputs) -> list[str]:
+    return [spelling(name.lstrip("-")).lower() for name in inputs.unset]
 
 
 def record(
@@ -74,9 +92,24 @@ def changes(before: LastRun | None, now: LastRun) -> Iterator[str]:
     for name, value in now.results.items():
         old = before.results.get(name, value) if before else value
         if old != value:
-            changed.append(f"{name} from {old} to {value}".replace("null", "off"))
+            was, now_is = ("off" if text == "null" else text for text in (old, value))
+            changed.append(f"{name} from {was} to {now_is}")
     if changed:
         yield f"since the last configure, this has changed: {'; '.join(changed)}."
+
+
+def for_one_change(inputs: Inputs) -> Inputs:
+    """A run that changes one answer takes the last run's search paths, if its shell has none."""
+    before = last_run.read(inputs.workspace)
+    if not before:
+        return inputs
+    unset = unset_names(inputs)
+    # Of variables that stand for one thing, an old one must not outrank one of this shell's.
+    groups = [o.ambient_variables for o in features.builtins().options if o.name not in unset]
+    groups += [_ENVIRONMENTS, *((name,) for name in SEARCH_VARIABLES if name not in _ENVIRONMENTS)]
+    lacking = [name for group in groups if not stamp.matching(inputs.env, group) for name in group]
+    kept = stamp.matching(before.ambient, lacking)
+    return dataclasses.replace(inputs, env=kept | dict(inputs.env))
 
 
 def replay(inputs: Inputs) -> tuple[Inputs, list[str]]:

@@ -11,11 +11,11 @@ from bzconf.answers.answers import Answers, Origin
 from bzconf.answers.resolve import Inputs
 from bzconf.base import process
 from bzconf.base.errors import Impossible
-from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, PROJECT_FILE, RC
-from bzconf.commands import replay, summary
+from bzconf.base.paths import ANSWERS, LAST_RUN, LATE_RC, RC
+from bzconf.commands import environments, replay
 from bzconf.commands.remember import remember
 from bzconf.emit import local, package
-from bzconf.engine import search, workspace_answers
+from bzconf.engine import records, search, workspace_answers
 from bzconf.engine.detector import Detector
 from bzconf.engine.feature import Features
 from bzconf.engine.plan import Plan
@@ -28,7 +28,7 @@ from bzconf.state.saved import Saved
 from bzconf.state.stamp import Report
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.provers import Provers
-from bzconf.workspace import modules
+from bzconf.workspace import hook, modules
 from bzconf.workspace.modules import Modules
 from bzconf.workspace.project import loader
 from bzconf.workspace.project.model import Project
@@ -61,7 +61,7 @@ class Outcome(NamedTuple):
         next_step = "bazel build //..."
         if not plan.request.facts.bazel.path:
             next_step = f"install Bazel, then {next_step}"
-        return Report(summary.lines(plan.summary), self.warnings, plan.to_json(), next_step)
+        return Report(records.as_lines(plan.summary), self.warnings, plan.to_json(), next_step)
 
 
 def _in_force(detector: Detector, rc: RcFiles, found: Modules) -> tuple[FlagsInForce, Modules]:
@@ -83,7 +83,14 @@ def _with_modules(own: Project, inputs: Inputs, detector: Detector, found: Modul
 
 
 def make_request(
-    answers: Answers, detector: Detector, workspace: Path, rc: RcFiles, found: Modules
+    answers: Answers,
+    detector: Detector,
+    workspace: Path,
+    rc: RcFiles,
+    found: Modules,
+    project: Project | None = None,
+    *,
+    has_hook: bool = False,
 ) -> Request:
     host, facts = detector.host, detector.facts()
     flags, found = _in_force(detector, rc, found)
@@ -100,38 +107,44 @@ def make_request(
         workspace=workspace,
         given=flags,
         fleet=tuple(snapshot.read_machine(Path(path), detector.hardware) for path in paths),
+        project=project or Project(),
+        has_hook=has_hook,
         rc=rc,
         modules=found,
     )
 
 
-def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome:
-    workspace, host, builtins = inputs.workspace, detector.host, features.builtins()
-    host.cache.watch([workspace / PROJECT_FILE])
-    own = loader.load(workspace, builtins, inputs.unwritten)
+def run(inputs: Inputs, own: Project, detector: Detector, asker: "Dialogue | None") -> Outcome:
+    """`own` is the workspace's project, without its modules."""
+    workspace, host = inputs.workspace, detector.host
     found = modules.read(workspace, inputs.unwritten)
     host.cache.watch(found.paths)
     package.refuse_to_downgrade(workspace)
     project = _with_modules(own, inputs, detector, found) if own.listed else own
-    names = [option.name for option in builtins.options]
-    before = saved.read(workspace, ANSWERS, names, fresh=inputs.fresh)
+    before = saved.read(workspace, ANSWERS, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, project.options)
-    answers, in_use = _resolve(project, inputs, before), features.load(unused=project.unused)
+    stated = environments.without_system_tools(inputs, host)
+    answers, in_use = _resolve(project, stated, before), features.load(project)
 
-    rc = reader.read(workspace, host, detector.facts().bazel, (RC, LATE_RC))
-    request = make_request(answers, detector, workspace, rc, found)
-    request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
+    rc = reader.read(workspace, host, detector.facts().bazel, (RC, LATE_RC), inputs.passed)
+    has_hook = hook.will_run(host, workspace, inputs.unwritten)
+    request = make_request(answers, detector, workspace, rc, found, project, has_hook=has_hook)
     if asker:
-        request = _interview(request, in_use, inputs, detector, asker)
-        request = _for_family(dataclasses.replace(request, project=project), in_use, inputs, before)
+        request = _interview(
+            _for_family(request, in_use, stated, before), in_use, inputs, detector, asker
+        )
+        request = dataclasses.replace(request, project=project)  # The family may have changed.
+    request = _for_family(request, in_use, stated, before)
     added_configs = _added_configs(request, inputs)
     package_files = process.once(lambda: package.files(workspace, own, found))
-    request.provers.direct.meanwhile(package_files)
+    process.start(package_files)  # This goes on while the compiler runs.
     plan = search.solve(request, in_use, added_configs)
     _refuse_absent_configs(plan, inputs)
 
     outputs = _template_outputs(plan)
-    unasked = partial(_resolve, request.project, Inputs(workspace, inputs.env))
+    unasked = partial(
+        _resolve, request.project, Inputs(workspace, stated.env, accepted=stated.accepted)
+    )
     kept = remember(request.answers, before, workspace, unasked)
     record = replay.record(inputs, project.options, outputs, plan.to_json(), added_configs)
     is_as_before = not (inputs.fresh or inputs.unset or _has_new_answers(request.answers, before))
@@ -143,7 +156,7 @@ def run(inputs: Inputs, detector: Detector, asker: "Dialogue | None") -> Outcome
         rc=local.imports(workspace, rc, late=plan.needs_late_import) | local.rc_files(plan),
         memory={
             ANSWERS: File.of(kept.saved.text(), 0o600),  # A cache's URL may hold a credential.
-            LAST_RUN: File.of(record.text()),
+            LAST_RUN: File.of(record.text(), 0o600),
         },
         warnings=[
             *resolve.strays(project.options, inputs, kept.saved),
@@ -164,7 +177,7 @@ def _interview(
     asker.tell("\n".join(Detected(detector, request.facts).lines()))
     interview = partial(Interview, request, in_use, inputs.cwd)
     answered = asker.hold(lambda dialogue: interview(dialogue).run(), request.project.options)
-    asker.tell("\nProving each config...")
+    asker.tell("\nProving the configuration...")
     return answered
 
 

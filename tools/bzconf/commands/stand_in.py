@@ -1,6 +1,7 @@
 """Runs a stand-in through the same answers, probes, proofs and write as bzconf's own job."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from bzconf.answers.dialogue import Dialogue
 from bzconf.answers.option import Option
 from bzconf.answers.resolve import Inputs
 from bzconf.base.errors import BzconfError, Finding, Impossible
-from bzconf.commands import configure, stages, summary
+from bzconf.commands import configure, stages
 from bzconf.emit import local
+from bzconf.engine import native, records
 from bzconf.engine.detector import Detector
 from bzconf.engine.records import Decision, Line, Row
 from bzconf.engine.request import Request
@@ -44,7 +46,9 @@ class StandInOutcome(NamedTuple):
         shown = [f"{d.name}={d.value}" for d in self.decisions if d.value not in ("none", "no", "")]
         warnings = [*self.warnings, *map(str, self.problems)]
         data = {"file": self.script.rc_file, "options": self.values}
-        return Report(summary.lines([Row("Options", shown)]), warnings, data, self.script.next_step)
+        return Report(
+            records.as_lines([Row("Options", shown)]), warnings, data, self.script.next_step
+        )
 
     def findings(self, inputs: Inputs) -> Iterator[Finding]:
         if stale := files.changed(inputs.workspace, self.configuration):
@@ -85,9 +89,7 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Dialogue | None) -> 
         raise Impossible(
             f"`bzconf {script.name}` does not support Windows.", "use the project's own script."
         )
-    before = saved.read(
-        workspace, answers_file, [option.name for option in script.options], fresh=inputs.fresh
-    )
+    before = saved.read(workspace, answers_file, fresh=inputs.fresh)
     before = resolve.forget(before, inputs.unset, script.options)
     answers = resolve.resolve(script.options, inputs, before, Preset({}), {})
     detector = Detector(host, workspace, features.hardware())
@@ -109,13 +111,13 @@ def _run(script: Script, inputs: Inputs, host: Host, asker: Dialogue | None) -> 
 
     ours = [line.as_rc_line(script.rc_file) for line in draft.lines if line.command != "import"]
     written = effective.flags_in(rc.around({script.rc_file: [*draft.imported, *ours]}))
+    if native.shares_a_cache(written):
+        draft.lines.extend(native.marks(written, draft.request.facts.machine.cpu))
     if rc.imports(script.rc_file):
         _refuse_undefined_configs(draft, effective.flags_in(ours))
-    applied = effective.expand(written, "test", host.os)
     problems = [
         *lint.overridden(written, script.rc_file, host.os),
         *lint.undefined_configs([flag for flag in written if not flag.line.config], written),
-        *lint.native_in_shared_cache(applied),
     ]
     if not rc.imports(script.rc_file):
         problems = [
@@ -177,6 +179,8 @@ def _ask(
 
     def accept(reply: str) -> None:
         nonlocal answers
+        if not reply and isinstance(shown, str) and os.path.isabs(shown):
+            reply = shown  # A tool that was accepted must not change with the shell.
         answer = (
             Answer(option.parse(reply, inputs.cwd), Origin.FLAG, "your answer") if reply else None
         )
@@ -191,5 +195,6 @@ def _ask(
         if option.name in draft.values or (
             error and (not option.when or answers[option.when].value)
         ):
-            asker.ask(option, draft.values.get(option.name, answers[option.name].value), accept)
+            shown = draft.values.get(option.name, answers[option.name].value)
+            asker.ask(option, shown, accept)
     return answers

@@ -2,19 +2,27 @@
 
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bzconf import features
 from bzconf.base import process
 from bzconf.base.errors import Impossible
+from bzconf.base.paths import LOCAL, PACKAGE
+from bzconf.base.render import render
+from bzconf.bazel.events import Events
 from bzconf.bazel.invoke import Invocation, invoke
-from bzconf.editors import headers
+from bzconf.state import files, transaction
+from bzconf.state.files import File
+from bzconf.workspace import modules
 
 # Generated headers and sources, and nothing that needs a compiler.
 _PREREQUISITES = "--output_groups=compilation_prerequisites_INTERNAL_"
 _NOT_OURS = ("//.bzconf/", "@//.bzconf/", "@@//.bzconf/")
+_FOLDER = f"{LOCAL}/editors"
+_GROUP = "bzconf_header_commands"
+_ENDING = ".header_commands.json"
 
 
 class Compile(NamedTuple):
@@ -60,7 +68,7 @@ def read(
             *flags,
             "--keep_going",
             _PREREQUISITES,
-            *headers.install_aspect(workspace),
+            *_install_aspect(workspace),
             "--show_result=0",
             f"--target_pattern_file={owners}",
         ]
@@ -70,7 +78,7 @@ def read(
     if not built.events.exec_root:
         raise Impossible("Bazel could not generate the headers.", "correct what it reports above.")
     compiles += [
-        Compile("CppCompile", "", words, False) for words in headers.commands(built.events)
+        Compile("CppCompile", "", words, False) for words in _header_commands(built.events)
     ]
     if not compiles:
         raise Impossible(
@@ -92,3 +100,21 @@ def _compiles(graph: dict[str, Any]) -> list[Compile]:
         if not labels[a["targetId"]].startswith(_NOT_OURS)
     ]
     return sorted(found, key=lambda one: one.is_for_tool)
+
+
+def _install_aspect(workspace: Path) -> list[str]:
+    """Gives the flags with which a build works the commands out. They shape no configuration."""
+    names = {"local": LOCAL, "package": PACKAGE, "group": _GROUP, "ending": _ENDING}
+    aspect = render("editors/templates/headers.bzl", **names, **modules.read(workspace).repos)
+    wanted = {f"{_FOLDER}/BUILD": File(), f"{_FOLDER}/headers.bzl": File.of(aspect)}
+    with transaction.locked(workspace):
+        transaction.commit(workspace, files.changed(workspace, wanted))
+    return [f"--aspects=//{_FOLDER}:headers.bzl%commands", f"--output_groups={_GROUP}"]
+
+
+def _header_commands(events: Events) -> Iterator[list[str]]:
+    for name, path in sorted(events.outputs.items()):
+        if name.endswith(_ENDING):
+            said = json.loads(path.read_bytes())
+            for header in said["headers"]:
+                yield [*said["arguments"], "-xc++-header", "-c", header]

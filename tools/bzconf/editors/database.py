@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bzconf.base import process
-from bzconf.base.paths import EDITOR_FLAGS
+from bzconf.base.paths import EDITOR_FLAGS, LOCAL
 from bzconf.base.textfile import read_system_file
 from bzconf.editors.actions import Compile, Graph
 from bzconf.machine.host import Host
@@ -49,9 +49,9 @@ def _command(action: Compile, exec_root: Path, workspace: Path) -> list[str]:
         return read_system_file((exec_root if name.startswith("bazel-out/") else workspace) / name)
 
     if action.mnemonic == "CppCompile":
-        words = list(action.arguments)
+        words, compiler = list(action.arguments), action.arguments[0]
     else:
-        script, _, flags_file, _, *rest = action.arguments
+        script, compiler, flags_file, _, *rest = action.arguments
         own = json.loads(read(str(Path(script).with_name(EDITOR_FLAGS))))
         toolchains, _, users = read(flags_file).partition("\n--\n")
         # As the script does: the toolchain's standard may be older than the GPU's headers need.
@@ -62,6 +62,8 @@ def _command(action: Compile, exec_root: Path, workspace: Path) -> list[str]:
             *users.splitlines(),
             *_in_clangs_terms(rest, is_nvcc="nvcc" in script),
         ]
+    if declared := re.match(rf"{re.escape(LOCAL)}/\w+(?=/root/)", compiler):
+        words += json.loads(read(f"{declared[0]}/{EDITOR_FLAGS}"))  # An environment's headers.
     found, rest_of = [], iter(words)
     for word in rest_of:
         if word == "-MF":  # An editor must not write Bazel's list of headers.

@@ -45,7 +45,7 @@ def rc_files(plan: Plan) -> Files:
         files[LATE_RC] = File.of(rc_text([line for line in plan.lines if line.late]))
     # A digest, since the project's flags may hold a credential. It makes a change to them stale.
     theirs = [flag.words for flag in plan.flags.applied if flag.line.number]
-    files[PROVED_FLAGS] = File.of(f"{digest(theirs)}\n")
+    files[PROVED_FLAGS] = File.of(f"{digest(theirs)}\n{plan.followed}\n", 0o600)
     project = plan.request.project.digest
     lasting, removable = _split([line for line in plan.lines if not line.late])
     files[project_rc(project)] = File.of(rc_text(removable))
@@ -62,6 +62,13 @@ def rc_files(plan: Plan) -> Files:
     ]
     files[RC] = File.of(rc_text(lasting) + "\n".join(ending) + "\n")
     return files
+
+
+def whole_rc(plan: Plan) -> list[list[str]]:
+    """The rows of one rc file that stands for all the usual ones, with ours in them."""
+    lines = plan.request.lines_with(plan.lines)
+    passed = plan.request.rc.passed_lines  # Bazel gets these from its own arguments.
+    return [[line.head, *line.words] for line in lines[: len(lines) - len(passed)]]
 
 
 def _split(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:

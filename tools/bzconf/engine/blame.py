@@ -4,12 +4,14 @@ import bisect
 import re
 from collections.abc import Callable
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine.selection import Selection
 from bzconf.toolchain import standards
 from bzconf.toolchain.program import Program, Verdict
 from bzconf.workspace.rc.effective import Flag
 from bzconf.workspace.rc.flag_table import COMPILER_FLAGS
+
+_STATUS_ACTION = "BazelWorkspaceStatusAction"
 
 
 def given_flag(
@@ -17,6 +19,8 @@ def given_flag(
 ) -> Flag | None:
     """The flag of somebody's own that causes the failure, if one does."""
     flags = selection.flags
+    if _STATUS_ACTION in verdict.output and (status := flags.last("workspace_status_command")):
+        return status
     for_tools = program(selection).as_tool
     suspects = [
         flag
@@ -48,6 +52,12 @@ def _essence(verdict: Verdict) -> tuple[str, str]:
 
 def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bool) -> Impossible:
     request, compiler = selection.request, selection.compiler
+    if flag.name == "workspace_status_command":
+        return Impossible(
+            f"Bazel cannot run {flag.cited}.",
+            "make that command run in the workspace, as with `chmod +x`, and have it exit 0.",
+            details=[line for line in verdict.output.splitlines() if flag.value in line][-1:],
+        )
     if for_tools and selection.tools:
         compiler = selection.tools.compiler
     option = request.answers.options.get(flag.line.option or "")
@@ -63,7 +73,7 @@ def of_flag(selection: Selection, flag: Flag, verdict: Verdict, *, for_tools: bo
         fix = f"write {standards.flag(year, compiler)}, which is this compiler's spelling."
     if compiler.cl and not option:
         fix += " A flag for other systems belongs on a `build:linux` or `build:macos` line."
-    if verdict.has_outside_include:
+    if verdict.is_outside_include:
         fix = "reach those headers through a cc_library, or through a pkg-config check."
     elif request.provers.names_workspace_file(flag):
         fix = "list that file in the targets that need it: Bazel's sandbox hides it from others."
@@ -93,6 +103,6 @@ def _refusal(selection: Selection, feature: str, verdict: Verdict) -> Impossible
         return refusal(verdict)
     return Impossible(
         f"{selection.compiler} cannot {verdict.stage} with the flags that bzconf adds.",
-        "choose another compiler with --cc.",
+        Fix("choose another compiler", Change("cc"), "."),
         details=[verdict.message],
     )

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from bzconf.answers.answers import Answer
 from bzconf.base import system
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.base.triple import Triple
 from bzconf.engine.request import Rejection, Request, Trial
-from bzconf.engine.selection import Choice, Needs, Selection
+from bzconf.engine.selection import Choice, CompilerWishes, Selection
 from bzconf.engine.workspace_answers import contradiction
+from bzconf.environment import advice
 from bzconf.toolchain import search
 from bzconf.toolchain.compiler import FAMILIES, Compiler, Unusable
 
@@ -47,11 +48,11 @@ def installed(request: Request, family: str, folders: Sequence[Path] = ()) -> li
     return [compiler for compiler in ranked if not objection(compiler, here, request)]
 
 
-def needs_of(choices: Iterable[Choice]) -> Needs:
+def needs_of(choices: Iterable[Choice]) -> CompilerWishes:
     """What these choices ask together. Where they differ, the first counts."""
-    merged = Needs()
+    merged = CompilerWishes()
     for needs in (choice.needs for choice in choices):
-        merged = Needs(
+        merged = CompilerWishes(
             cpu_family=merged.cpu_family or needs.cpu_family,
             first_family=merged.first_family or needs.first_family,
             folders=merged.folders + needs.folders,
@@ -60,7 +61,7 @@ def needs_of(choices: Iterable[Choice]) -> Needs:
     return merged
 
 
-def candidates(trial: Trial, needs: Needs) -> Iterator[Compiler]:
+def candidates(trial: Trial, needs: CompilerWishes) -> Iterator[Compiler]:
     """The compilers to try, best first. The others are not even run until the usual one fails."""
     usual = _usual(trial.request, needs)
     if usual:
@@ -68,7 +69,7 @@ def candidates(trial: Trial, needs: Needs) -> Iterator[Compiler]:
     yield from (compiler for compiler in _ranked(trial, needs) if compiler != usual)
 
 
-def _usual(request: Request, needs: Needs) -> Compiler | None:
+def _usual(request: Request, needs: CompilerWishes) -> Compiler | None:
     """PATH's default compiler, if that is sure to rank first."""
     stated, here = request.answers["cc"], request.facts.machine.cpu.family
     if request.registered or needs.first_family or "cc" in request.rc_answers:
@@ -93,7 +94,7 @@ def passed_over(selection: Selection, known: Sequence[Rejection]) -> Iterator[Re
     return (rejection for rejection in trial.rejections if rejection not in known)
 
 
-def why_not_the_usual(trial: Trial, needs: Needs, chosen: Compiler) -> list[str]:
+def why_not_the_usual(trial: Trial, needs: CompilerWishes, chosen: Compiler) -> list[str]:
     """A warning, if the compiler that people would expect had to give way."""
     request = trial.request
     refused = [r for r in trial.rejections if r.option == "cc" and r.fix]
@@ -106,7 +107,7 @@ def why_not_the_usual(trial: Trial, needs: Needs, chosen: Compiler) -> list[str]
     return [f"using {chosen}, having {rejection}." for rejection in lost[:1]]
 
 
-def _ranked(trial: Trial, needs: Needs) -> list[Compiler]:
+def _ranked(trial: Trial, needs: CompilerWishes) -> list[Compiler]:
     request = trial.request
     cpu_family = needs.cpu_family or request.facts.machine.cpu.family
     if request.registered and request.registered.triple.family == cpu_family:
@@ -148,13 +149,13 @@ def _registered(request: Request, compiler: Compiler) -> Compiler:
         raise Impossible(
             f"{stated.value}{request.answers.source_note('cc')} would not be used: "
             f"Bazel resolves the workspace's own toolchain, which has {compiler}.",
-            "pass --cc auto, or stop registering that toolchain.",
+            Fix(Change("cc", "auto"), ", or stop registering that toolchain."),
             option="cc",
         )
     return compiler
 
 
-def _allowed(request: Request, needs: Needs) -> list[Compiler]:
+def _allowed(request: Request, needs: CompilerWishes) -> list[Compiler]:
     stated, theirs = request.answers["cc"], request.rc_answers.get("cc")
     if workspaces := _workspaces_own(request):
         pool = [workspaces]
@@ -209,7 +210,7 @@ def _retargeted(request: Request, compiler: Compiler, cpu_family: str) -> Compil
 
 
 def _no_compiler(
-    request: Request, needs: Needs, objections: dict[Compiler, str | None]
+    request: Request, needs: CompilerWishes, objections: dict[Compiler, str | None]
 ) -> Impossible:
     here, note = request.facts.machine.cpu.family, request.answers.source_note("cc")
     cpu_family, family = needs.cpu_family or here, _family_in(request.answers["cc"])
@@ -217,20 +218,20 @@ def _no_compiler(
     if cpu_family != here and not (near and near[0].triple.family == cpu_family):
         which = f"the compiler {request.answers.text('cc')}{note} is no" if note else "there is no"
         package = f"g++-{Triple.of(cpu_family).multiarch.replace('_', '-')}"
-        return Impossible(
-            f"{which} cross compiler for {cpu_family}.",
-            system.advice(
-                f"install one, such as the package {package}.",
-                macos=_CROSS_ON_LINUX,
-                windows=_CROSS_ON_LINUX,
-            ),
-            option="cc",
+        fix = system.advice(
+            f"install one, such as the package {package}.",
+            macos=_CROSS_ON_LINUX,
+            windows=_CROSS_ON_LINUX,
         )
+        fix = advice.for_missing(request.host, fix, "cross compiler")
+        return Impossible(f"{which} cross compiler for {cpu_family}.", fix, option="cc")
     if near:
-        wanted = f"{near[0].family} {request.project.requirement(near[0].family)}".strip()
+        requirement = request.project.requirement(near[0].family)
+        wanted = f"{near[0].family} {requirement}".strip()
+        fix = Fix(f"install {wanted}, and name it", Change("cc"), ".")
         return Impossible(
             f"{near[0]}{note} cannot be used: {objections[near[0]]}.",
-            f"install {wanted}, and name it with --cc.",
+            advice.for_missing(request.host, fix, near[0].family, requirement),
             option="cc",
         )
     found = request.compilers.everything(needs.folders)
@@ -241,10 +242,11 @@ def _no_compiler(
         macos="gcc" if family == "gcc" else "Xcode's command line tools (xcode-select --install)",
         windows=on_windows,
     )
-    install = f"install {wanted}, or give its path with --cc."
+    install = Fix(f"install {wanted}, or give its path", Change("cc"), ".")
+    fix, key = broken[0].fix if broken else install, family or "gcc"
     return Impossible(
         f"no working {family or 'C++ compiler'}{note} was found.",
-        broken[0].fix if broken else install,
+        advice.for_missing(request.host, fix, key, request.project.requirement(key)),
         details=[f"{item.path} {item.reason}." for item in broken[:2]],
         option="cc",
     )

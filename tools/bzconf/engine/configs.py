@@ -14,7 +14,7 @@ from bzconf.toolchain.program import Program
 def offer(request: Request) -> frozenset[str]:
     """The configs that `--offer` names, and those that a profile or any rc line turns on."""
     stated, known = request.answers["offer"].value, request.config_names
-    words = stated if isinstance(stated, tuple) else ("all",)
+    words = stated if isinstance(stated, tuple) else ("none" if request.has_hook else "all",)
     names = [name.strip() for word in words for name in word.split(",") if name.strip()]
     for name in names:
         if name not in (*known, "all", "none"):
@@ -43,21 +43,12 @@ def programs(selection: Selection) -> dict[str, Program]:
     return found
 
 
-def start(default: Selection) -> None:
-    """Begin the proofs that `prove` will ask for, the longest first."""
-    default.start(sorted(programs(default).values(), key=lambda program: not program.link))
-
-
-def start_alternative(draft: Selection) -> None:
-    """Begin the other compiler's proof, on a core that would otherwise be idle."""
-    for other in draft.other_compilers[:1]:
-        process.start(lambda one: toolchain_proof.start(under_compiler(draft, one)), other)
-
-
-def rehearse_alternative(default: Selection) -> None:
-    """Begin all the other compiler's proofs, on the guess that the default will stay as it is."""
-    if default.request.provers.method(default.compiler, default.flags).name != "bazel":
-        process.start(_best_alternative, default, Trial(default.request))
+def proved_choices(selection: Selection, trial: Trial) -> Selection:
+    for name in selection.choices:
+        selection = selection.having(name, selection.choices[name].prove(selection, trial))
+    for name in selection.choices:
+        selection = selection.having(name, selection.choices[name].settle(selection))
+    return selection
 
 
 def unlinked(default: Selection) -> dict[str, str]:
@@ -109,10 +100,7 @@ def _best_alternative(default: Selection, trial: Trial) -> Selection:
 
 
 def _alternative(default: Selection, trial: Trial, compiler: Compiler) -> Selection:
-    selection = toolchain_proof.prove(under_compiler(default, compiler))
-    for name, choice in selection.choices.items():
-        selection = selection.having(name, choice.prove(selection, trial))
-    return selection
+    return proved_choices(toolchain_proof.prove(under_compiler(default, compiler)), trial)
 
 
 def _none(default: Selection, family: str) -> Impossible:

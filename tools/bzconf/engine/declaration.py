@@ -24,6 +24,7 @@ class PackagePart(NamedTuple):
     string_flags: tuple[str, ...] = ()  # Private flags.
     libraries: tuple[str, ...] = ()  # Each is `cc:NAME`, and is set by the flag `_NAME`.
     rules: tuple[str, ...] = ()  # The functions of its `rules/FEATURE.bzl`, for defs.bzl.
+    rules_file: str = ""  # The name of that file, if it is not the feature's.
     gpu_runtime: str = ""  # For a GPU language, its runtime library, named as those above are.
 
 

@@ -15,8 +15,6 @@ Choices = Callable[[Trial], Sequence[Choice]]
 
 class Question(NamedTuple):
     suggestions: Sequence[Suggestion] = ()  # Answers to pick from. None is known to fail.
-    # The question matters on this machine, so even a script that is older than it is asked.
-    is_expected: bool = False
 
 
 class Feature(NamedTuple):

@@ -14,6 +14,7 @@ from bzconf.engine import search
 from bzconf.engine.feature import Features, Question
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
+from bzconf.workspace.project.conditions import names_in
 
 
 class Interview:
@@ -32,10 +33,8 @@ class Interview:
         asked = [o for o in answers.options.values() if o.question and o.key not in settled]
         own = [option for option in asked if option.from_project]
         order = {setting.name: index for index, setting in enumerate(request.project.settings)}
-        own.sort(key=lambda option: order.get(option.when or "", -1))  # After its condition.
+        own.sort(key=lambda o: max([-1, *(order.get(name, -1) for name in names_in(o.when))]))
         self._open = [o for o in asked if not o.from_project and not o.shadowed] + own
-        conditions = {option.when for option in own}
-        self._open.sort(key=lambda o: o.is_newer and (o.turns_on or o.name) not in conditions)
 
     def run(self) -> Request:
         while self._open:
@@ -99,10 +98,8 @@ class Interview:
             matters = not option.when or (outlook and option.when in outlook.settings)
             return Question() if matters else None
         for name, declaration in request.declarations.items():
-            if option.name in (own.name for own in declaration.options):
-                question = self._features[name].question(option, request, outlook)
-                is_unexpected = question and option.is_newer and not question.is_expected
-                return None if is_unexpected and not self._asker.is_person else question
+            if name in self._features and option.name in (own.name for own in declaration.options):
+                return self._features[name].question(option, request, outlook)
         return None
 
     def _default(self, option: Option, outlook: Selection | None) -> Value:

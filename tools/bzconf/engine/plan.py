@@ -1,6 +1,7 @@
 """A proved Selection as it is written, printed and explained."""
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 from bzconf.answers.option import show
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.engine import compilers
-from bzconf.engine.records import Decision, Line, Row
+from bzconf.engine.records import Decision, Line, Row, briefly
 from bzconf.engine.request import Rejection, Request
 from bzconf.engine.selection import Selection
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.provers import Method
 from bzconf.workspace import settings
+
+_BEST_KNOWN = ("opt", "dbg", "asan", "baseline", "native", "clang")
+_POLICY = "invocation_policy"
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,31 @@ class Plan:
     def lines(self) -> list[Line]:
         flags = (settings.flag("_project", self.request.project.digest),)
         mark = Line(flags, "The project file that this configuration is for.", "guard")
-        return [mark, *self.selection.default_lines, *self.selection.config_lines]
+        return [mark, *self.selection.default_lines, *self._policy(), *self.selection.config_lines]
+
+    def _policy(self) -> list[Line]:
+        """Bazel takes one invocation policy, so that of the user's own rc files has to stay."""
+        changes = [one for part in self.selection.parts.values() for one in part.replacements]
+        own = [flag.value for flag in self.request.given.written if flag.name == _POLICY]
+        if not changes or own:
+            return []
+        flag = f"--{_POLICY}={' '.join(change.policy() for change in changes)}"
+        return [Line((flag,), "Add to the flags of your own rc file.", "tests", command="startup")]
+
+    @property
+    def followed(self) -> str:
+        """A pattern for each flag on Bazel's command line under which this plan would not hold."""
+        patterns = [pattern for part in self.selection.parts.values() for pattern in part.follows]
+        pattern, written = re.compile("|".join(patterns)), self.request.given.written
+        configs: set[str] = set()
+        for _ in written:  # A config may turn on another, which has such a flag.
+            bearing = [f for f in written if f.name == "config" and f.value in configs]
+            bearing += [flag for flag in written if pattern.fullmatch(str(flag))]
+            more = {flag.line.config for flag in bearing if flag.line.config} - configs
+            if not more:
+                break
+            configs |= more
+        return "|".join([*patterns, *(re.escape(f"--config={name}") for name in sorted(configs))])
 
     @property
     def needs_late_import(self) -> bool:
@@ -88,7 +116,21 @@ class Plan:
         for part in self.selection.parts.values():
             rows += part.summary
         rows.append(Row("Proof", ["built by Bazel"] if self.method.name == "bazel" else []))
-        return [*rows, Row("Configs", [" ".join(self.configs)])]
+        return [*rows, Row("Configs", [self._configs_in_a_line()])]
+
+    def _configs_in_a_line(self) -> str:
+        request, names, note = self.request, self.configs, ""
+        if request.has_hook:
+            used = [
+                one
+                for name, one in request.declarations.items()
+                if name not in request.project.unused
+            ]
+            later = [name for one in used for name in one.configs if name not in request.offer]
+            names, note = [*names, *later], "; each is proved at first use" * bool(later)
+        names = sorted(names, key=lambda name: name not in _BEST_KNOWN)
+        lines = (briefly(names, " ", most) + note for most in range(len(names), -1, -1))
+        return next(line for line in lines if len(line) < 70)
 
     def to_json(self) -> dict[str, Any]:
         return self.selection.to_json()

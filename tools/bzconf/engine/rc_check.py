@@ -20,10 +20,17 @@ _ADOPTED = ("-march", "repo_env=CC", "repo_env=AR", "repo_env=BAZEL_COMPILER")
 def check(plan: Plan) -> Iterator[str]:
     """Raises if `bazel build` would fail. Gives warnings of the rest."""
     flags = plan.flags
-    for flag in effective.undefined_configs(flags.applied, flags.written, "build"):
+    # A config on the command line may be one that only `test` has, so Bazel judges those.
+    named = [flag for flag in flags.applied if not (flag.line.number and flag.line.source)]
+    for flag in effective.undefined_configs(named, flags.written, "build"):
         why = plan.left_out.get(flag.value)
         details = [f"bzconf leaves it out: {why}"] if why else []
         raise Impossible(*lint.undefined_config(flag), details=details)
+    if not plan.request.rc.is_for_one_build:
+        # An option's or a profile's line stands for what was asked, and a macro may say so too.
+        own = {flag.key for flag in flags.written if not flag.line.is_given} | set(_ADOPTED)
+        for finding in lint.overridden(flags.written, RC, flags.host.os, own):
+            raise Impossible(*finding)
     yield from _ask_bazel(plan)
     yield from _prove_tests(plan)
     plain = [flag for flag in flags.written if not flag.line.config]
@@ -34,7 +41,6 @@ def findings(flags: FlagsInForce, used: Sequence[Flag]) -> Iterator[Finding]:
     """Faults that do not stop a plain build. `used` are the flags whose configs must exist."""
     yield from lint.overridden(flags.written, RC, flags.host.os, _ADOPTED)
     yield from lint.undefined_configs(used, flags.written)
-    yield from lint.native_in_shared_cache(flags.written)
 
 
 def _ask_bazel(plan: Plan) -> Iterator[str]:

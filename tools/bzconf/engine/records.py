@@ -1,6 +1,8 @@
 """What a feature adds to a plan. The proofs, the files and `explain` all read these records."""
 
 import enum
+import json
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,8 +16,9 @@ from bzconf.toolchain.program import Verdict
 from bzconf.workspace.rc.reader import RcLine
 
 if TYPE_CHECKING:  # A project with no dependencies is spared the import of their finders.
-    from bzconf.dependencies.dependency import Dependency
-    from bzconf.dependencies.resolve import Result
+    from bzconf.libraries.dependency import Dependency
+    from bzconf.libraries.resolve import Result
+_LABEL = 10
 
 
 class Line(NamedTuple):
@@ -42,6 +45,20 @@ class Line(NamedTuple):
     def as_rc_line(self, file: str | None = None) -> RcLine:
         name = file or (LATE_RC if self.late else RC)
         return RcLine(name, 0, self.command, self.config, self.flags, self.source, self.topic)
+
+
+class Replacement(NamedTuple):
+    """A new value for a flag of the home rc file, which no line of the workspace's can follow."""
+
+    command: str
+    flag: str
+    old: str
+    new: str
+
+    def policy(self) -> str:
+        old, new = (json.dumps(text, ensure_ascii=False) for text in (self.old, self.new))
+        change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
+        return f'flag_policies {{ commands: "{self.command}" flag_name: "{self.flag}" {change} }}'
 
 
 class Depth(enum.Enum):
@@ -92,6 +109,7 @@ class Provided(NamedTuple):
     libraries: Mapping[str, "Result"] = {}  # By the names that a project may ask for.
     prefixes: tuple[Path, ...] = ()  # More places to look in.
     under_setting: Mapping[str, "Dependency"] = {}  # What a check gets, by its `when`.
+    from_source: Mapping[str, str] = {}  # Each dependency that takes its fallback, by its setting.
 
 
 class Contribution(NamedTuple):
@@ -99,6 +117,7 @@ class Contribution(NamedTuple):
 
     # What is written.
     lines: Sequence[Line] = ()
+    replacements: Sequence[Replacement] = ()
     configs: Sequence[Config] = ()
     compiler_flags: Sequence[str] = ()  # Those of its flags that must change with the compiler.
     packages: Sequence[MachinePackage] = ()
@@ -108,6 +127,8 @@ class Contribution(NamedTuple):
     needs_late_import: bool = False
     # Given the flags of any line, this returns more flags for that line.
     mirror: Callable[[Sequence[str]], Iterable[str]] | None = None
+    # Patterns for the flags on Bazel's command line under which its lines would not hold.
+    follows: Sequence[str] = ()
 
     # What the toolchain's proof uses.
     assertions: str = ""  # C++ text that compiles only if its lines took effect.
@@ -116,6 +137,8 @@ class Contribution(NamedTuple):
     # What later features use.
     settings: Sequence[str] = ()  # Those that match in the default configuration.
     provided: Provided = Provided()
+    # Each library of this machine that a build may link, with the name that the project gives it.
+    libraries: Sequence[tuple[str, "Dependency"]] = ()
     tool_paths: Sequence[str] = ()  # What actions run or read outside the workspace.
     watched: Sequence[str] = ()  # Files whose content its lines depend on.
     awaited: Sequence[str] = ()  # Files whose arrival would change its lines.
@@ -136,3 +159,24 @@ class Contribution(NamedTuple):
 def each(name: str, values: Iterable[str]) -> tuple[str, ...]:
     """`--name=value` for each value."""
     return tuple(f"--{name}={value}" for value in values)
+
+
+def briefly(items: Sequence[str], separator: str = ", ", most: int = 8) -> str:
+    """For a summary, which must fit a screen however much the project has."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(items[:most]) + rest
+
+
+def as_lines(rows: Iterable[Row]) -> list[str]:
+    found = []
+    for label, values in rows:
+        for index, value in enumerate(values):
+            found += textwrap.wrap(
+                value,
+                79,
+                initial_indent=("" if index else label).ljust(_LABEL),
+                subsequent_indent=" " * _LABEL,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+    return found

@@ -1,11 +1,12 @@
 """All that a plan is made from, and the record that one search keeps."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.answers.answers import Answer, Answers
+from bzconf.answers.answers import Answer, Answers, Origin
+from bzconf.answers.option import Value, show
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import LATE_RC, RC
 from bzconf.engine.declaration import Declaration
@@ -18,9 +19,11 @@ from bzconf.toolchain.finder import CompilerFinder
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.provers import Provers
 from bzconf.workspace.modules import Modules
+from bzconf.workspace.project import conditions
 from bzconf.workspace.project.model import Project, choice_setting
 from bzconf.workspace.rc.effective import flags_in
-from bzconf.workspace.rc.reader import RcFiles
+from bzconf.workspace.rc.reader import RcFiles, RcLine
+from bzconf.workspace.settings import SYSTEMS
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Request:
     rc: RcFiles = field(default_factory=RcFiles)
     modules: Modules = field(default_factory=Modules)
     offer: frozenset[str] = frozenset()  # The configs to prove and write.
+    has_hook: bool = False  # A build that names another config will have it proved.
     is_final: bool = False  # No question is still to be asked.
     rc_answers: Mapping[str, Answer] = field(default_factory=dict)
     registered: Compiler | None = None  # What Bazel runs, if that is not up to bzconf.
@@ -53,30 +57,75 @@ class Request:
         """Every config that bzconf can offer."""
         return [name for declaration in self.declarations.values() for name in declaration.configs]
 
-    def flags_with(self, lines: Sequence[Line]) -> FlagsInForce:
-        """The flags in force, once `lines` are written."""
+    def lines_with(self, lines: Sequence[Line]) -> list[RcLine]:
+        """Every line that Bazel reads, once `lines` are written."""
         first = [line.as_rc_line() for line in lines if not line.late]
         last = [line.as_rc_line() for line in lines if line.late]
-        merged = self.rc.around({RC: first}, {LATE_RC: last})
-        return FlagsInForce(tuple(flags_in(merged)), self.host, self.facts.bazel)
+        return self.rc.around({RC: first}, {LATE_RC: last})
 
-    def matching_settings(self, builtin: Iterable[str], passed: Collection[str]) -> set[str]:
-        """`builtin`, and the project's settings that match.
+    def flags_with(self, lines: Sequence[Line]) -> FlagsInForce:
+        return FlagsInForce(tuple(flags_in(self.lines_with(lines))), self.host, self.facts.bazel)
 
-        `passed` are the settings of the checks that passed and the dependencies that were found.
+    def matching_settings(
+        self, builtin: Iterable[str], answered: Collection[str], *, is_partial: bool = False
+    ) -> set[str]:
+        """`builtin`, the project's settings that match, and each `when` that holds.
+
+        `answered` has the settings of the checks that passed and the dependencies that were found,
+        and `!NAME` for those that did not. Neither `NAME` nor `!NAME` holds for any other. Where
+        `builtin` is partial, the same goes for each built-in setting that is not of a system.
         """
         project = self.project
-        on = set(builtin) - {setting.name for setting in project.settings}  # Its own shadow them.
-        wanted = {check.name: check.when for check in project.checks if check.name in passed}
-        wanted |= {need.setting: need.when for need in project.needs if need.setting in passed}
+        known: dict[str, bool | None] = dict.fromkeys(SYSTEMS, False)
+        known.update((name, True) for name in builtin)
+        own: dict[str, tuple[bool | None, str | None]] = {}
+        asked = [(check.name, check.when) for check in project.checks]
+        for name, when in asked + [(need.setting, need.when) for need in project.needs]:
+            answer = True if name in answered else False if f"!{name}" in answered else None
+            own[name] = (answer, when)
         for option in project.own_options:
-            if value := self.answers[option.key].value:
-                name = choice_setting(option, str(value)) if option.choices else option.identifier
-                wanted[name] = option.when
-        for setting in project.settings:  # Each comes after its condition.
-            if setting.name in wanted and (not wanted[setting.name] or wanted[setting.name] in on):
-                on.add(setting.name)
-        return on
+            value = self.answers[option.key].value
+            own |= {choice_setting(option, c): (value == c, option.when) for c in option.choices}
+            own[option.identifier] = (bool(value), option.when)
+        for setting in project.settings:  # Each comes after its condition, and shadows a built-in.
+            answer, when = own[setting.name]
+            holds: bool | None = True
+            if when:
+                holds = conditions.of(when).holds(
+                    lambda name: known.get(name, None if is_partial else False)
+                )
+                known[when] = holds
+            known[setting.name] = False if False in (answer, holds) else answer and holds
+        return {str(name) for name, matches in known.items() if matches}
+
+    def unmet(
+        self, stated: Iterable[tuple[str, str | None, Answer, Value]], settings: Collection[str]
+    ) -> Iterator[str]:
+        """Warn of each stated value whose `when` does not hold; refuse one that nothing outranks.
+
+        Each of `stated` is a name, its `when`, its answer and its default.
+        """
+        owners = {option.identifier: option for option in self.project.options}
+        for option in self.project.own_options:
+            owners |= {choice_setting(option, choice): option for choice in option.choices}
+        for name, when, answer, default in stated:
+            if not when or when in settings or answer.origin >= Origin.AMBIENT:
+                continue
+            if answer.value is False or (answer.value is not True and answer.value == default):
+                continue
+            owner = owners.get(when)
+            named = filter(None, map(owners.get, conditions.names_in(when)))
+            outranked = any(self.answers[one.key].origin < answer.origin for one in named)
+            cited = f"{name} = {show(answer.value)} (from {answer.source})"
+            lack = f"{when}, which is off"
+            cure = f"turn {when} on {f'with {owner.flag}' if owner else 'first'}"
+            if conditions.of(when).operator:
+                lack, cure = f"`{when}`, which does not hold", "make that hold"
+            if answer.origin < Origin.SAVED and not outranked:
+                raise Impossible(
+                    f"{cited} needs {lack}.", f"{cure}, or leave {name} out.", option=name
+                )
+            yield f"{cited} is not used: it needs {lack}."
 
 
 class Rejection(NamedTuple):

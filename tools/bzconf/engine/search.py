@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from bzconf.answers import switches
 from bzconf.answers.answers import Answer, Origin
-from bzconf.base import system
-from bzconf.base.errors import BzconfError, Impossible, Missing
+from bzconf.base.errors import BzconfError, Change, Fix, Impossible, Missing
 from bzconf.engine import compilers, configs, rc_check, toolchain_proof, workspace_answers
 from bzconf.engine.feature import Features
 from bzconf.engine.plan import Plan
 from bzconf.engine.request import Request, Trial
-from bzconf.engine.selection import Choice, Needs, Selection
+from bzconf.engine.selection import Choice, CompilerWishes, Selection
 from bzconf.toolchain.compiler import Compiler
 
 
@@ -26,7 +25,7 @@ def solve(request: Request, features: Features, added_configs: Collection[str] =
         default = _search(trial, features)
     except Impossible as refusal:
         if change := _smallest_change(refusal, request, features):
-            refusal.fix = f"{change}, or {refusal.fix}"
+            refusal.fix = Fix(change, ", or ", refusal.fix)
         raise
     plan = Plan(_prove_configs(default, trial), tuple(trial.rejections))
     return replace(plan, rc_warnings=tuple(rc_check.check(plan)))
@@ -78,7 +77,7 @@ def _search(trial: Trial, features: Features) -> Selection:
 
 
 def _draft(
-    request: Request, compiler: Compiler, choices: Mapping[str, Choice], needs: Needs
+    request: Request, compiler: Compiler, choices: Mapping[str, Choice], needs: CompilerWishes
 ) -> Selection:
     tools, others = None, []
     if compiler.cross and not compiler.registered:
@@ -97,18 +96,14 @@ def _draft(
 def _prove_toolchain(selection: Selection) -> Selection:
     for name, choice in selection.choices.items():
         selection = selection.having(name, choice.fit(selection))
-    configs.start_alternative(selection)
     return toolchain_proof.prove(selection)
 
 
 def _prove_choices(selection: Selection, trial: Trial) -> Selection:
-    if trial.request.is_final:
-        configs.start(selection)
-    for name, choice in selection.choices.items():
-        before = selection.flags.given_to_tools()
-        selection = selection.having(name, choice.prove(selection, trial))
-        if selection.flags.given_to_tools() != before:  # An option that waited for a check.
-            return _prove_choices(_prove_toolchain(selection), trial)
+    before = selection.flags.given_to_tools()
+    selection = configs.proved_choices(selection, trial)
+    if selection.flags.given_to_tools() != before:  # An option or a library has brought flags.
+        return _prove_choices(_prove_toolchain(selection), trial)
     return selection
 
 
@@ -158,5 +153,5 @@ def _smallest_change(refusal: Impossible, request: Request, features: Features) 
         for part in relaxed.parts.values():
             value, title = part.found.get(option.name, (None, ""))
             if value and not relaxed.request.rc_answers.get(option.key) and title:
-                return f"pass {system.join([option.flag, str(value)])} ({title}), which works"
+                return Fix(Change(option.name, str(value)), f" ({title}), which works")
     return None

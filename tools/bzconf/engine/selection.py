@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bzconf.base import process
 from bzconf.base.errors import Malformed, suggest
 from bzconf.engine.records import Config, Contribution, Line, Provided
 from bzconf.engine.request import Request, Trial
@@ -17,7 +16,7 @@ from bzconf.toolchain.program import Program, Verdict
 from bzconf.toolchain.toolchain import Toolchain
 
 
-class Needs(NamedTuple):
+class CompilerWishes(NamedTuple):
     """What a choice asks of the search for a compiler."""
 
     cpu_family: str | None = None
@@ -29,14 +28,19 @@ class Needs(NamedTuple):
 class Choice:
     """One candidate of a feature, and what is known of it so far.
 
-    The first three methods are the steps of the search, in their order. Each returns the choice
-    with what it has learned. The first two may raise Impossible, and the engine then tries the
-    next combination.
+    `fit`, `prove`, `settle` and `prove_configs` are the steps of the search, in their order. Each
+    returns the choice with what it has learned. The first three may raise Impossible, and the
+    engine then tries the next combination.
     """
 
     @property
-    def needs(self) -> Needs:
-        return Needs()
+    def needs(self) -> CompilerWishes:
+        return CompilerWishes()
+
+    @property
+    def passed(self) -> frozenset[str]:
+        """The project's settings that it has found to hold, and `!NAME` for those that do not."""
+        return frozenset()
 
     def fit(self, selection: "Selection") -> "Choice":
         """Adapt to the selection's compiler, before that is proved."""
@@ -44,6 +48,10 @@ class Choice:
 
     def prove(self, selection: "Selection", trial: Trial) -> "Choice":
         """Its own proofs. They run for the default's compiler, and for the one of a config."""
+        return self
+
+    def settle(self, selection: "Selection") -> "Choice":
+        """Finish what had to wait for the proofs of later features."""
         return self
 
     def prove_configs(self, selection: "Selection", trial: Trial) -> "Choice":
@@ -82,7 +90,10 @@ class Selection:
     def having(self, feature: str, choice: Choice) -> "Selection":
         if choice is self.choices[feature]:
             return self
-        return replace(self.before(feature), choices={**self.choices, feature: choice})._completed()
+        choices = {**self.choices, feature: choice}
+        if choice.passed != self.choices[feature].passed:  # Any feature may go by a setting.
+            return self.changed(choices=choices)
+        return replace(self.before(feature), choices=choices)._completed()
 
     def before(self, feature: str) -> "Selection":
         """With the contributions of the features that are listed ahead of this one, and no more."""
@@ -105,7 +116,9 @@ class Selection:
     @functools.cached_property
     def settings(self) -> set[str]:
         """The settings that match in the default configuration."""
-        return {name for part in self.parts.values() for name in part.settings}
+        builtin = [name for part in self.parts.values() for name in part.settings]
+        passed = {name for choice in self.choices.values() for name in choice.passed}
+        return self.request.matching_settings(builtin, passed)
 
     @property
     def assertions(self) -> str:
@@ -118,6 +131,7 @@ class Selection:
             {name: result for one in found for name, result in one.libraries.items()},
             tuple(prefix for one in found for prefix in one.prefixes),
             {name: library for one in found for name, library in one.under_setting.items()},
+            {setting: name for one in found for setting, name in one.from_source.items()},
         )
 
     @property
@@ -197,14 +211,16 @@ class Selection:
 
     def to_json(self) -> dict[str, Any]:
         """The JSON plan."""
-        data: dict[str, Any] = {}
+        data: dict[str, Any] = {"locations": {}}
+        for section in ("options", "checks", "dependencies"):
+            _merge(data, self.request.project.in_plan(section, {}))
         for part in self.parts.values():
-            data |= part.json
+            _merge(data, part.json)
         return data | {
             "os": self.request.facts.machine.os,
             "profile": self.request.answers.profile,
             "proof": self.request.provers.method(self.compiler, self.flags).name,
-            "settings": sorted(self.settings),
+            "settings": sorted(filter(str.isidentifier, self.settings)),  # No module's or `when`.
             "configs": list(self.configs),
         }
 
@@ -221,7 +237,11 @@ class Selection:
     def prove(self, program: Program, flags: FlagsInForce | None = None) -> Verdict:
         return self.prove_all([program], flags)[0]
 
-    def start(self, programs: Sequence[Program]) -> None:
-        """Begin proofs that will be asked for later. Bazel would only run them one by one."""
-        if programs and self.request.provers.method(self.compiler, self.flags).name != "bazel":
-            process.start(self.prove_all, programs)
+
+def _merge(into: dict[str, Any], more: Mapping[str, Any]) -> None:
+    for key, value in more.items():
+        if isinstance(value, Mapping) and isinstance(into.get(key), dict):
+            into[key] = dict(into[key])
+            _merge(into[key], value)
+        else:
+            into[key] = value

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from bzconf.base.errors import Impossible, first
+from bzconf.base.errors import Change, Fix, Impossible, first
 from bzconf.engine import blame, compilers
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
@@ -31,6 +31,13 @@ def _linkers(request: Request, toolchain: Toolchain) -> list[Linker | None]:
     if theirs and theirs.value != stated:
         ours = f"the linker {stated}{request.answers.source_note('linker')}"
         raise contradiction(ours, f"{theirs.value} (from {theirs.source})", "linker")
+    if stated and request.host.environment and stated not in [linker.name for linker in found]:
+        raise Impossible(
+            f"{request.host.environment} has no linker {stated}"
+            f"{request.answers.source_note('linker')}.",
+            Fix(Change("linker", "auto"), ". It can have bfd, and lld if that is a package of it."),
+            option="linker",
+        )
     if stated:
         return [next((linker for linker in found if linker.name == stated), Linker(stated))]
     return list(found) or [None]
@@ -46,12 +53,6 @@ def prove(draft: Selection) -> Selection:
     if _is_plain(draft) and draft.prove(_program(draft)._replace(runs=True)).ok:
         return draft
     return _first_that_links((with_linker(draft, linker) for linker in linkers), programs)
-
-
-def start(draft: Selection) -> None:
-    """Begin the proof that `prove` will try first, where that is known."""
-    if _is_plain(draft):
-        draft.start([_program(draft)._replace(runs=True)])
 
 
 def with_linker(selection: Selection, linker: Linker | None) -> Selection:
@@ -130,11 +131,13 @@ def _first_that_links(
         selection, verdicts = failures.get("bfd", (selection, verdicts))
     for program, verdict in zip(programs, verdicts, strict=True):
         if not verdict.ok:
-            selection = _excused(selection, program, verdict)
+            selection = _if_it_builds_anyway(selection, program, verdict)
     return selection
 
 
-def _excused(selection: Selection, program: Callable[..., Program], verdict: Verdict) -> Selection:
+def _if_it_builds_anyway(
+    selection: Selection, program: Callable[..., Program], verdict: Verdict
+) -> Selection:
     """The selection, if the workspace builds in spite of this failure. Else raises."""
     if program is _tool and selection.flags.named("action_env"):
         sharing = selection.changed(tools_share_env=True)

@@ -1,4 +1,4 @@
-"""What stands in for a feature that a project's `uses` leaves out."""
+"""What takes the place of a feature that a project's `uses` leaves out."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ def feature(name: str) -> Feature:
         declaration = request.declarations[name]
         provided = Provided()
         if request.project.needs:
-            from bzconf.dependencies.resolve import Result
+            from bzconf.libraries.resolve import Result
 
             missing = Result(misses=(reason,), fix=fix)
             provided = Provided(dict.fromkeys(declaration.package.libraries, missing))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bzconf.engine.selection import Choice
     from bzconf.gpu.language import Language
     from bzconf.machine.machine import Hardware
-    from bzconf.workspace.project.model import BuiltIns
+    from bzconf.workspace.project.model import BuiltIns, Project
 
 
 def folder(feature: str) -> str:
@@ -38,13 +38,17 @@ GPU_LANGUAGES = tuple(sorted(name for name in os.listdir(folder("")) if _has(nam
 # In the order of their questions and rc lines. A feature may read what those above it contribute.
 NAMES = (
     "compiler",
+    "proofs",
     "cpu",
     "dispatch",
     "flags",
     *GPU_LANGUAGES,
     "modes",
     "sanitizers",
-    "project",
+    "dependencies",
+    "checks",
+    "options",
+    "modules",
     "glibc",
     "execution",
     "gpu_tests",
@@ -73,14 +77,23 @@ def language(name: str) -> "Language":
     return found
 
 
-def load(names: Collection[str] = NAMES, unused: Collection[str] = ()) -> "dict[str, Feature]":
-    """These features. Those that are `unused` are not imported, and refuse to be turned on."""
-    from bzconf.engine.unused import feature as stand_in
+def load(project: "Project", names: Collection[str] = NAMES) -> "dict[str, Feature]":
+    """These features, less those for which the project has nothing to do.
 
+    One that `uses` leaves out is not imported, and refuses to be turned on.
+    """
+    from bzconf.engine import unused
+
+    subjects = {
+        "dependencies": project.needs,
+        "checks": project.checks,
+        "options": project.own_options,
+        "modules": project.modules,
+    }
     return {
-        name: stand_in(name) if name in unused else _feature(name)
+        name: unused.feature(name) if name in project.unused else _feature(name)
         for name in NAMES
-        if name in names and _has(name, "feature")
+        if name in names and _has(name, "feature") and subjects.get(name, True)
     }
 
 

@@ -12,14 +12,13 @@ from bzconf.answers.option import Option
 from bzconf.answers.switches import Intent
 from bzconf.base import process
 from bzconf.base.errors import Finding, Impossible
-from bzconf.engine import configs
 from bzconf.engine.feature import Feature, Question
 from bzconf.engine.records import Contribution
 from bzconf.engine.request import Request, Trial
-from bzconf.engine.selection import Choice, Needs, Selection
+from bzconf.engine.selection import Choice, CompilerWishes, Selection
 from bzconf.gpu import proof, ranking
 from bzconf.gpu.language import Command, Language, Target, Toolkit
-from bzconf.gpu.outcome import Outcome, chosen_compiler, contribution, has_gpu
+from bzconf.gpu.outcome import GpuState, chosen_compiler, contribution
 from bzconf.toolchain.compiler import Compiler, Unusable
 
 
@@ -37,15 +36,14 @@ class _Pair(NamedTuple):
         return f"{self.toolkit} with {self.host}"
 
 
-def _is_expected(language: Language, request: Request) -> bool:
-    return has_gpu(language, request) and language.gpu_counts(request)
-
-
 def _choices(language: Language, trial: Trial) -> list[Choice]:
     request = trial.request
-    has_hardware = _is_expected(language, request)
+    has_hardware = language.has_hardware(request)
     intent = switches.intent(request.answers, language.name, has_hardware=has_hardware)
-    off = Outcome(language, intent)
+    is_hinted = switches.hinted_by(request.answers, language.name)
+    if is_hinted and request.facts.machine.os == "linux" and language.toolkits(request.host):
+        intent = Intent.REQUIRED
+    off = GpuState(language, intent)
     if intent == Intent.OFF or (intent == Intent.OPTIONAL and not _is_wanted(language, request)):
         return [_GpuChoice(off)]
     try:
@@ -55,12 +53,14 @@ def _choices(language: Language, trial: Trial) -> list[Choice]:
             raise
         return [_GpuChoice(off._replace(why_off=Finding(refusal.summary, refusal.fix)))]
     if intent == Intent.OPTIONAL:
-        return [_GpuChoice(off._replace(targets=targets))]
+        return [_GpuChoice(off._replace(targets=targets), is_last_resort=True)]
     compiler = chosen_compiler(language, request)
-    on: list[Choice] = [
-        _GpuChoice(Outcome(language, intent, True, [target]), targets[index + 1 :], compiler)
+    best = [
+        _GpuChoice(GpuState(language, intent, True, [target]), targets[index + 1 :], compiler)
         for index, target in enumerate(targets)
     ]
+    doubtful = [choice for choice in best if choice.outcome.targets[0].doubtful_header]
+    on: list[Choice] = [*best, *(replace(choice, is_last_resort=True) for choice in doubtful)]
     return on if intent == Intent.REQUIRED else [*on, _GpuChoice(off)]
 
 
@@ -82,31 +82,24 @@ def _is_wanted(language: Language, request: Request) -> bool:
 
 @dataclass(frozen=True)
 class _GpuChoice(Choice):
-    outcome: Outcome
+    outcome: GpuState
     runners_up: Sequence[Target] = ()
     compiler: str = ""  # Of device code, where the language is on.
+    is_last_resort: bool = False  # It will do even if sources cannot include some header.
 
     def _having(self, **fields: Any) -> Choice:
         return replace(self, outcome=self.outcome._replace(**fields))
 
     @property
-    def needs(self) -> Needs:
+    def needs(self) -> CompilerWishes:
         each = [target.needs for target in self.outcome.targets]
         # Where clang has a config of its own, it compiles device code best as its own host.
         wants_clang = self.compiler == "clang" and len(self.outcome.language.compilers) > 1
-        return Needs(
+        return CompilerWishes(
             first_family="clang" if wants_clang else None,
             folders=tuple(folder for needs in each for folder in needs.folders),
             newest=each[0].newest if each else {},
         )
-
-    def fit(self, selection: Selection) -> Choice:
-        """Begin the slowest proofs now, on the guess that the toolchain will pass."""
-        language = self.outcome.language
-        for target in () if selection.compiler.cross else self.outcome.targets[:1]:
-            proof.start(language, target, selection, chosen_compiler(language, selection.request))
-            process.start(_start_other_pairs, language, target, selection)
-        return self
 
     def prove(self, selection: Selection, trial: Trial) -> Choice:
         outcome, language, request = self.outcome, self.outcome.language, trial.request
@@ -145,7 +138,10 @@ class _GpuChoice(Choice):
             partial(proof.prove, language, target, selection, chosen_compiler(language, request)),
             partial(target.libraries, selection),
         )
-        return self._having(targets=[target], commands=[command], libraries=libraries)
+        fault = proof.header_fault(language, target, selection, command)
+        if fault and not self.is_last_resort:
+            raise Impossible(f"{fault}.", "install a newer toolkit, or an older compiler.")
+        return self._having(targets=[target], commands=[command], libraries=libraries, fault=fault)
 
     def prove_configs(self, selection: Selection, trial: Trial) -> Choice:
         """Prove every other pair of host compiler and device compiler that is on offer."""
@@ -176,12 +172,6 @@ class _GpuChoice(Choice):
         return contribution(self.outcome, selection)
 
 
-def _start_other_pairs(language: Language, target: Target, selection: Selection) -> None:
-    others = [configs.under_compiler(selection, c) for c in selection.other_compilers[:1]]
-    for host, compiler in _other_pairs(language, selection, others):
-        proof.start(language, target, host, compiler)
-
-
 def _other_pairs(
     language: Language, default: Selection, others: Sequence[Selection]
 ) -> list[tuple[Selection, str]]:
@@ -209,10 +199,10 @@ def _question(
 ) -> Question | None:
     name, answers = language.name, request.answers
     is_required = switches.intent(answers, name) == Intent.REQUIRED
-    question = Question(is_expected=is_required or _is_expected(language, request))
+    question = Question()
     found = [item for item in language.toolkits(request.host) if not isinstance(item, Unusable)]
     if option.name == name:
-        matters = found or _is_expected(language, request) or answers.stated(f"{name}-path")
+        matters = found or language.has_hardware(request) or answers.stated(f"{name}-path")
         return question if matters else None
     if not (outlook.parts[name].settings if outlook else is_required):
         return None

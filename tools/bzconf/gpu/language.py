@@ -7,15 +7,15 @@ NAME-copt.
 import abc
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Version
-from bzconf.dependencies.dependency import Dependency
-from bzconf.dependencies.resolve import Result
 from bzconf.engine.records import Contribution, Row
 from bzconf.engine.request import Request
-from bzconf.engine.selection import Needs, Selection
+from bzconf.engine.selection import CompilerWishes, Selection
+from bzconf.libraries.dependency import Dependency
+from bzconf.libraries.resolve import Result
 from bzconf.machine.host import Host
 from bzconf.machine.machine import Machine
 from bzconf.toolchain.compiler import Compiler, Unusable
@@ -72,6 +72,8 @@ class Target(abc.ABC):
     """A toolkit, and the architectures to build with it."""
 
     toolkit: Toolkit
+    # Patterns for the files of a conda toolkit that its commands run or read.
+    inputs: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abc.abstractmethod
@@ -103,8 +105,8 @@ class Target(abc.ABC):
         """
 
     @property
-    def needs(self) -> Needs:
-        return Needs()
+    def needs(self) -> CompilerWishes:
+        return CompilerWishes()
 
     def for_family(self, family: str) -> "Target":
         """For a cross build. It raises Impossible if the toolkit cannot serve that CPU family."""
@@ -125,6 +127,11 @@ class Target(abc.ABC):
     def libraries(self, selection: Selection) -> dict[str, Result]:
         """Finds and proves the libraries that the feature's declaration names."""
         return {}
+
+    @property
+    def doubtful_header(self) -> str:
+        """One that sources may well include, and that this toolkit reads only with some hosts."""
+        return ""
 
     def host_refusal(
         self, request: Request, command: Command, verdict: Verdict
@@ -191,6 +198,11 @@ class Language(abc.ABC):
     def gpu_counts(self, request: Request) -> bool:
         """Whether a GPU that is found is a reason to turn the language on."""
         return True
+
+    def has_hardware(self, request: Request) -> bool:
+        """Whether a machine that the build is for has a GPU that counts."""
+        found = (machine.hardware.get(self.name) for machine in request.machines)
+        return any(gpus and gpus.devices for gpus in found) and self.gpu_counts(request)
 
     def other_rules(self, request: Request) -> OtherRules | None:
         """Third-party Bazel rules for the language, if the workspace has them."""

@@ -10,19 +10,20 @@ from bzconf.answers.option import Value
 from bzconf.answers.switches import Intent
 from bzconf.base.errors import Finding
 from bzconf.base.paths import EDITOR_FLAGS
-from bzconf.dependencies.resolve import Result
 from bzconf.engine.records import Config, Contribution, Decision, Line, Provided, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.gpu import ranking
+from bzconf.gpu import in_environment, ranking
 from bzconf.gpu.language import Command, Language, Target
+from bzconf.libraries.in_environment import declared
+from bzconf.libraries.resolve import Result
 from bzconf.state.machine_package import MachinePackage
 from bzconf.workspace import settings
 
 _MEGABYTES_PER_COMPILE = 2048
 
 
-class Outcome(NamedTuple):
+class GpuState(NamedTuple):
     """The language is on with one toolkit, or off, perhaps with one to offer as a config."""
 
     language: Language
@@ -35,6 +36,7 @@ class Outcome(NamedTuple):
     # Why the language is off. None if it was turned off, or was not wanted.
     why_off: Finding | None = None
     failed_configs: Mapping[str, str] = {}
+    fault: str = ""  # What sources cannot do, where no pair of toolkit and compiler can.
 
 
 def chosen_compiler(language: Language, request: Request) -> str:
@@ -43,13 +45,7 @@ def chosen_compiler(language: Language, request: Request) -> str:
     return stated or next(iter(language.compilers))
 
 
-def has_gpu(language: Language, request: Request) -> bool:
-    """Whether a machine that the build is for has a GPU of the language's maker."""
-    found = (machine.hardware.get(language.name) for machine in request.machines)
-    return any(gpus and gpus.devices for gpus in found)
-
-
-def contribution(outcome: Outcome, selection: Selection) -> Contribution:
+def contribution(outcome: GpuState, selection: Selection) -> Contribution:
     language, request, name = outcome.language, selection.request, outcome.language.name
     rules = language.other_rules(request)
     own = _of_proved(outcome, selection) if outcome.commands else _of_unproved(outcome, request)
@@ -71,10 +67,9 @@ def contribution(outcome: Outcome, selection: Selection) -> Contribution:
     if not outcome.is_on:
         is_offered = outcome.commands and name in request.offer
         row = Row(language.title, [f"off; --config={name} turns it on" if is_offered else "off"])
-        is_shown = is_offered or not request.answers.options[name].is_newer
         return common._replace(
             settings=(),
-            summary=[row] if is_shown else [],
+            summary=[row],
             json={name: None},
             found={name: (False, "")},
         )
@@ -104,7 +99,7 @@ def _switch_flags(language: Language, request: Request, compiler: str | None) ->
     )
 
 
-def _of_unproved(outcome: Outcome, request: Request) -> Contribution:
+def _of_unproved(outcome: GpuState, request: Request) -> Contribution:
     language, why = outcome.language, _why_off(outcome, request)
     part = request.declarations[language.name].package
     fix = f"pass --{language.name}, or give the dependency `when: {language.name}`"
@@ -118,7 +113,7 @@ def _of_unproved(outcome: Outcome, request: Request) -> Contribution:
     )
 
 
-def _of_proved(outcome: Outcome, selection: Selection) -> Contribution:
+def _of_proved(outcome: GpuState, selection: Selection) -> Contribution:
     language, request, name = outcome.language, selection.request, outcome.language.name
     target, commands = outcome.targets[0], outcome.commands
     own, runtime = target.describe(request, commands, outcome.libraries), target.runtime(selection)
@@ -127,6 +122,8 @@ def _of_proved(outcome: Outcome, selection: Selection) -> Contribution:
         scripts={command.pair: command.script for command in commands},
         texts={EDITOR_FLAGS: json.dumps(commands[0].editor_flags)},
     )
+    scripts = in_environment.declared(scripts, target, request.host)
+    runtime = declared(request.host, runtime)
     runtime_flag = f"_{request.declarations[name].package.gpu_runtime}"
     lines = [
         Line((settings.flag(runtime_flag, runtime.label),), f"{target.toolkit}.", f"{name}-path"),
@@ -159,6 +156,7 @@ def _of_proved(outcome: Outcome, selection: Selection) -> Contribution:
         lines=[*lines, *own.lines],
         configs=configs,
         packages=[scripts, runtime.package, *(one.package for one in libraries), *own.packages],
+        libraries=[(name, runtime)] if outcome.is_on else [],
         provided=Provided(outcome.libraries, own.provided.prefixes, {name: runtime}),
         tool_paths=[*own.tool_paths, *(library.location for library in libraries)],
         test_tag=language.test_tag,
@@ -172,13 +170,13 @@ def _of_proved(outcome: Outcome, selection: Selection) -> Contribution:
     )
 
 
-def _why_off(outcome: Outcome, request: Request) -> str:
+def _why_off(outcome: GpuState, request: Request) -> str:
     if outcome.why_off:
         return outcome.why_off.cause
     return f"{outcome.language.title} is off{request.answers.source_note(outcome.language.name)}"
 
 
-def _warnings(outcome: Outcome, request: Request) -> Iterator[str]:
+def _warnings(outcome: GpuState, request: Request) -> Iterator[str]:
     language, answers, name = outcome.language, request.answers, outcome.language.name
     options = [option.key for option in request.declarations[name].options if option.key != name]
     why = _why_off(outcome, request)
@@ -191,6 +189,8 @@ def _warnings(outcome: Outcome, request: Request) -> Iterator[str]:
     if gpus and gpus.problem and language.gpu_counts(request):
         yield f"{gpus.problem.rstrip('.')}."
     if outcome.is_on:
+        if outcome.fault:
+            yield f"{outcome.fault}. Fix: install a newer toolkit, or an older compiler."
         yield from ranking.faults(language, outcome.targets[0], request)
         yield from outcome.targets[0].warnings(request)
     elif outcome.why_off and outcome.intent == Intent.AUTOMATIC:
@@ -201,9 +201,10 @@ def _warnings(outcome: Outcome, request: Request) -> Iterator[str]:
         yield f"--config={name} is left out: {why}"
 
 
-def _decision(outcome: Outcome, request: Request) -> Decision:
+def _decision(outcome: GpuState, request: Request) -> Decision:
     answers, name = request.answers, outcome.language.name
-    source = answers[switches.switched_on_by(answers, name) or name].source
+    hint = switches.hinted_by(answers, name) if outcome.is_on else None
+    source = answers[switches.switched_on_by(answers, name) or hint or name].source
     if outcome.is_on or answers.stated(name):
         return Decision(name, "on" if outcome.is_on else "off", source)
     remark = _why_off(outcome, request)

@@ -1,9 +1,8 @@
 """Proves a GPU language's command with a real device compile and link, and explains a failure."""
 
-import contextlib
 import re
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.base.version import Version
 from bzconf.engine.selection import Selection
 from bzconf.gpu.language import Advice, Command, Language, Target
@@ -18,17 +17,10 @@ def for_family(language: Language, target: Target, selection: Selection) -> Targ
     if selection.compiler.cross:
         raise Impossible(
             f"bzconf builds {language.title} code only for the CPU family that it runs on.",
-            f"pass --no-{language.name}, or configure on such a machine.",
+            Fix(Change(language.name, False), ", or configure on such a machine."),
             option=language.name,
         )
     return target
-
-
-def start(language: Language, target: Target, selection: Selection, compiler: str) -> None:
-    """Begin the proof that `prove` will try first."""
-    with contextlib.suppress(Impossible):
-        command = next(target.commands(selection, compiler))
-        selection.start([_program(language, target, selection, command)])
 
 
 def prove(language: Language, target: Target, selection: Selection, compiler: str) -> Command:
@@ -45,6 +37,20 @@ def prove(language: Language, target: Target, selection: Selection, compiler: st
         if command.clang and "file not found" in verdict.message:
             too_old = command.clang.version
     raise refusals[0]
+
+
+def header_fault(language: Language, target: Target, selection: Selection, command: Command) -> str:
+    """Why no source can include the target's doubtful header, or an empty text."""
+    header = target.doubtful_header
+    if not header or command.clang or selection.compiler.triple.family != "x86_64":
+        return ""
+    files = sources.quiet(language.source_name, f"#include <{header}>\n")
+    program = Program(files, link=False, script=command.script, depends_on=tuple(command.files))
+    verdict = selection.prove(target.runtime(selection).added_to(program))
+    if verdict.ok:
+        return ""
+    pair = f"{target.toolkit} and {command.host}"
+    return f"no {language.title} source can include <{header}> with {pair}"
 
 
 def _program(language: Language, target: Target, selection: Selection, command: Command) -> Program:
@@ -71,7 +77,8 @@ def _refusal(
         return Impossible(cause, "correct the flag, or remove it.", details=details)
     option = f"{language.name}-path"
     usual = Advice(
-        f"choose another compiler with --cc, or another toolkit with --{option}.", option
+        Fix("choose another compiler", Change("cc"), ", or another toolkit", Change(option), "."),
+        option,
     )
     advice = target.advice(command, verdict) or usual
     hosted = "" if command.clang == command.host else f" and {command.host}"

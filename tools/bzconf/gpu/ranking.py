@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine.request import Request, Trial
+from bzconf.environment import advice
+from bzconf.gpu import in_environment
 from bzconf.gpu.language import Device, Language, Target, Toolkit
 from bzconf.toolchain.compiler import Unusable
 
@@ -14,7 +16,7 @@ def targets(language: Language, trial: Trial) -> list[Target]:
     if request.facts.machine.os != "linux":
         raise Impossible(
             f"bzconf builds {language.title} code only on Linux.",
-            f"pass --no-{language.name}, or configure on Linux.",
+            Fix(Change(language.name, False), ", or configure on Linux."),
             option=language.name,
         )
     for toolkit in sorted(_toolkits(language, trial), key=lambda one: one.version, reverse=True):
@@ -32,6 +34,8 @@ def targets(language: Language, trial: Trial) -> list[Target]:
 def _toolkits(language: Language, trial: Trial) -> list[Toolkit]:
     host, option = trial.request.host, f"{language.name}-path"
     path, source_note = language.stated_path(trial.request)
+    if host.environment and not path:
+        path = in_environment.toolkit_path(language, trial.request, host.environment)
     if path:
         stated = language.toolkit_at(host, path)
         if isinstance(stated, Unusable):
@@ -43,10 +47,14 @@ def _toolkits(language: Language, trial: Trial) -> list[Toolkit]:
     for item in broken:
         trial.reject(option, item.path, f"it {item.reason}")
     if len(broken) == len(everything):
-        fix = f"install one, give its root with --{option}, or pass --no-{language.name}."
+        fix = Fix(
+            "install one, give its root", Change(option), ", or ", Change(language.name, False), "."
+        )
+        requirement = trial.request.project.requirement(language.name)
+        fix = Fix(f"{broken[0].fix} Or ", fix) if broken else fix
         raise Impossible(
             f"no {language.toolkit_title} was found.",
-            f"{broken[0].fix} Or {fix}" if broken else fix,
+            advice.for_missing(host, fix, language.name, requirement),
             details=[f"{item.path} {item.reason}." for item in broken[:2]],
             option=option,
         )
@@ -56,10 +64,15 @@ def _toolkits(language: Language, trial: Trial) -> list[Toolkit]:
 def _check_version(language: Language, toolkit: Toolkit, request: Request) -> None:
     requirement = request.project.requirement(language.name)
     if not requirement.allows(toolkit.version):
+        fix = Fix(
+            f"install {language.title} {requirement}, and give its root",
+            Change(f"{language.name}-path"),
+            ".",
+        )
         raise Impossible(
             f"{request.project.who_requires(language.name)} requires {language.title} "
             f"{requirement}, and {toolkit} is not that.",
-            f"install {language.title} {requirement}, and pass its root as --{language.name}-path.",
+            advice.for_missing(request.host, fix, language.name, requirement),
             option=f"{language.name}-path",
         )
 

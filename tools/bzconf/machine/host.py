@@ -5,11 +5,15 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bzconf.base import process
 from bzconf.base.process import Completed
 from bzconf.base.system import NAME as THIS_SYSTEM
 from bzconf.state.cache import Cache
+
+if TYPE_CHECKING:
+    from bzconf.machine.environment import Environment
 
 # Variables that steer a search for tools or libraries. A `*` ends a prefix.
 SEARCH_VARIABLES = (
@@ -28,6 +32,9 @@ _WINDOWS_VARIABLES = (
 
 class Host:
     """This machine. Probes look for system files below `root`."""
+
+    environment: "Environment | None" = None  # It takes the place of the system's tools.
+    spare_bazel: str | None = None  # The project's own, for where PATH has none.
 
     def __init__(
         self,

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import bzconf
-
-_LARGEST_HASHED = 8 << 20
+from bzconf.base.errors import has_credential
 
 
 def digest(*parts: object, length: int = 12) -> str:
@@ -19,42 +18,35 @@ def digest(*parts: object, length: int = 12) -> str:
 
 
 def fingerprint(path: str) -> str:
-    """Changes when a file is edited, replaced or removed, or a folder's entries change."""
+    """Changes when a file is edited, replaced or removed, or a folder's entries change.
+
+    A copy can keep the size, the date and the inode. Only the kernel sets the change time.
+    """
     try:
         stat = os.stat(path)
     except (OSError, ValueError):
         return ""
-    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode}"
-
-
-def content_digest(path: str) -> str:
-    """Stands for a file's content. Dates would differ between machines that are alike.
-
-    Of a large file only the start is read, which in a binary holds its build ID.
-    """
-    try:
-        size = os.path.getsize(path)
-        with open(path, "rb") as file:
-            data = file.read(size if size <= _LARGEST_HASHED else _LARGEST_HASHED // 8)
-    except OSError:
-        return ""
-    return f"{size}:{hashlib.sha256(data).hexdigest()}"
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_mode}"
 
 
 def unchanged(fingerprints: dict[str, str]) -> bool:
     return all(fingerprint(path) == known for path, known in fingerprints.items())
 
 
-@functools.cache
-def _own_code() -> str:
-    """Tells this bzconf from any other, even in a checkout whose version number has not moved."""
-    files = [
+def own_files() -> list[str]:
+    """bzconf's own code, templates and rules."""
+    return [
         os.path.join(folder, name)
         for folder, _, names in os.walk(os.path.dirname(bzconf.__file__))
         for name in names
         if "__pycache__" not in folder
     ]
-    return digest(bzconf.__version__, sorted(map(fingerprint, files)))
+
+
+@functools.cache
+def _own_code() -> str:
+    """Tells this bzconf from any other, even in a checkout whose version number has not moved."""
+    return digest(bzconf.__version__, sorted(map(fingerprint, own_files())))
 
 
 def load(path: str) -> Any:
@@ -70,8 +62,17 @@ def load(path: str) -> Any:
 def store(path: str, value: object) -> None:
     """Write a cache file if that is possible. `load` rejects a half-written one by its digest."""
     body = json.dumps(value)
-    with contextlib.suppress(OSError), open(path, "w", encoding="ascii") as file:
-        file.write(f"{digest(_own_code(), body)}\n{body}")
+    with contextlib.suppress(OSError):
+        write_privately(path, f"{digest(_own_code(), body)}\n{body}")
+
+
+def write_privately(path: str | os.PathLike[str], text: str) -> None:
+    """What tools say may repeat a secret of the user's, in a form that `redact` does not know."""
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)  # A file that is opened again keeps its mode.
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:
+        file.write(text)
 
 
 class Cache:
@@ -87,6 +88,7 @@ class Cache:
         """`elsewhere` gives the entries that other workspaces have shared."""
         self._entries = entries or {}
         self._elsewhere = elsewhere
+        self._secret: set[str] = set()  # The names of the entries that must not outlast this run.
         self.used: set[str] = set()  # The names of the entries that this run has read,
         self.to_share: dict[str, Any] = {}  # and those of its own that hold for any workspace.
         self.watched: dict[str, str] = {}
@@ -104,18 +106,28 @@ class Cache:
         name = digest(key, length=32)
         for source in (self._entries.get, self._elsewhere):
             entry = source(name)
-            if entry and self.watch(entry["files"]) == entry["files"]:
+            if entry and self._holds(entry["files"]):
                 self._entries[name] = entry
                 self.used.add(name)
                 return entry["value"]
         return None
 
+    def _holds(self, files: dict[str, str]) -> bool:
+        """Most proofs read the same headers, so what this run has seen is not looked at again."""
+        seen = self.watched
+        self.watch([name for name in files if name not in seen])
+        return files.items() <= seen.items() or self.watch(files) == files
+
     def put(self, key: object, value: object, paths: Iterable[str], *, share: bool = False) -> None:
         """With `share`, other workspaces may use the value, so the key must hold all its inputs."""
         name = digest(key, length=32)
         self._entries[name] = {"value": value, "files": self.watch(paths)}
-        if share:
+        if has_credential(json.dumps(value)):
+            self._secret.add(name)
+        elif share:
             self.to_share[name] = self._entries[name]
 
     def entries(self) -> dict[str, Any]:
-        return dict(list(self._entries.items())[-self._MOST_ENTRIES :])
+        """Those that may be stored."""
+        kept = [item for item in self._entries.items() if item[0] not in self._secret]
+        return dict(kept[-self._MOST_ENTRIES :])

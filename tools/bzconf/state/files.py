@@ -9,9 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base import system
-from bzconf.base.errors import Impossible, NoVerdict
-from bzconf.base.paths import CREDENTIAL_HELPER, LAST_RUN, LOCAL, PACKAGE, PROVED_FLAGS, RC
+from bzconf.base.errors import Impossible, NoVerdict, has_credential
+from bzconf.base.paths import (
+    ACCEPTED,
+    CREDENTIAL_HELPER,
+    LAST_RUN,
+    LOCAL,
+    PACKAGE,
+    PROVED_FLAGS,
+    RC,
+)
 
+PRIVATE = 0o600
 _NAMED_FOR_CONTENT = re.compile(r"/([0-9a-f]{12}|project-[0-9a-f]{12}\.bazelrc)$")
 
 
@@ -26,6 +35,9 @@ class File(NamedTuple):
 
     @classmethod
     def of(cls, text: str, mode: int | None = None) -> "File":
+        """A text that holds a credential is for its owner alone."""
+        if has_credential(text):
+            mode = (mode or PRIVATE) & 0o700
         return cls(text.encode(errors="surrogateescape"), mode=mode)
 
 
@@ -109,7 +121,8 @@ def headline(names: Iterable[str]) -> list[str]:
             titles["/".join(name.split("/")[:2])] = None
         else:
             titles[name] = None
-    titles.pop(LAST_RUN, None)
+    for name in (ACCEPTED, LAST_RUN):
+        titles.pop(name, None)
     if RC not in titles:
         return list(titles)
     return [t for t in titles if t != PROVED_FLAGS and not _NAMED_FOR_CONTENT.search(t)]

@@ -1,7 +1,8 @@
 """Bazel packages that hold facts of this machine, which the committed package must not."""
 
+import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bzconf.base.paths import LOCAL
@@ -10,6 +11,23 @@ from bzconf.state.cache import digest
 from bzconf.state.files import File, Files
 
 _NO_TRAVERSAL = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN"
+
+
+class Site(NamedTuple):
+    """A folder that has the same content on every machine, at a path that differs."""
+
+    path: str
+    identity: str
+
+    def holds(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self.path}/")
+
+    def masked(self, value: object) -> str:
+        """`value` as a text that is the same wherever the folder is."""
+        text = ascii(value)
+        for spelling in (json.dumps(self.path)[1:-1], self.path):
+            text = text.replace(ascii(spelling)[1:-1], self.identity)
+        return text
 
 
 class MachinePackage(NamedTuple):
@@ -23,10 +41,11 @@ class MachinePackage(NamedTuple):
     texts: Mapping[str, str] = {}  # Other files.
     rules: Mapping[str, str] = {}  # The template of each `.bzl` file.
     needs: tuple["MachinePackage", ...] = ()  # Packages that its BUILD file names.
+    site: Site | None = None  # Its path has no part in the name, so that caches hit across people.
 
     @property
     def folder(self) -> str:
-        return f"{LOCAL}/{digest(self)}"
+        return f"{LOCAL}/{digest(self.site.masked(self) if self.site else self)}"
 
     def label(self, target: str) -> str:
         return f"//{self.folder}:{target}"
@@ -44,6 +63,14 @@ class MachinePackage(NamedTuple):
             self.template, title=self.title, scripts=sorted(self.scripts), **self.context, **repos
         )
         return files | {f"{self.folder}/BUILD": File.of(build)}
+
+
+def of_inputs(
+    title: str, links: Mapping[str, str], patterns: Sequence[str], site: Site
+) -> MachinePackage:
+    """Its target `inputs` has the files among `links` that match."""
+    context = {"patterns": patterns}
+    return MachinePackage(title, "state/templates/inputs.BUILD", context, links, site=site)
 
 
 def files_of(packages: Iterable[MachinePackage], repos: Mapping[str, str]) -> Files:

@@ -1,7 +1,7 @@
 """The answers that are kept between runs."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,13 +49,13 @@ class Saved(NamedTuple):
         )
 
 
-def read(workspace: Path, name: str, builtin: Collection[str], *, fresh: bool) -> Saved:
+def read(workspace: Path, name: str, *, fresh: bool) -> Saved:
     """The saved answers. With `fresh` there are none, but a newer format is still refused."""
     if not os.path.lexists(workspace / name):
         return Saved.nothing()
     try:
         root = yamlfile.load(workspace / name, name, FORMAT)
-        return Saved.nothing() if fresh else _from_node(root, builtin)
+        return Saved.nothing() if fresh else _from_node(root)
     except Malformed as error:
         if fresh:
             return Saved.nothing()
@@ -65,13 +65,14 @@ def read(workspace: Path, name: str, builtin: Collection[str], *, fresh: bool) -
         ) from None
 
 
-def _from_node(root: Node, builtin: Collection[str]) -> Saved:
+def _from_node(root: Node) -> Saved:
     fields = root.fields(("version", "profile", "answers", "options"))
     if "version" not in fields:
         raise root.error("the version line is missing.", f"add `version: {FORMAT}`.")
     answers, options = {}, {}
     if "answers" in fields:
-        answers = fields["answers"].fields(builtin, "answer")
+        pairs = fields["answers"].pairs()  # One that is unknown may be a newer bzconf's.
+        answers = {yamlfile.spelling(key.text()): value for key, value in pairs if not value.empty}
     if "options" in fields:
         options = {yamlfile.spelling(key.text()): value for key, value in fields["options"].pairs()}
     return Saved(

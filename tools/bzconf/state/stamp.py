@@ -3,11 +3,13 @@
 The stamp lists all that the last run depended on: arguments, variables, files and hardware.
 """
 
+import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bzconf.base.errors import redact
 from bzconf.base.paths import JOURNAL, LOCAL, PROOF_PREFIX, STAGING, STAMP
 from bzconf.state import cache
 
@@ -61,7 +63,9 @@ def environment_key(workspace: Path, env: Mapping[str, str], variables: Collecti
 
 
 def write(workspace: Path, stamp: Stamp) -> None:
-    cache.store(str(workspace / STAMP), stamp)
+    """The report is kept as it was shown, with no credential."""
+    shown = Report(*json.loads(redact(json.dumps(stamp.report))))
+    cache.store(str(workspace / STAMP), stamp._replace(report=shown))
 
 
 def read(workspace: Path) -> Stamp | None:

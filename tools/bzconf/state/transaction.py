@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bzconf.base.paths import JOURNAL, LOCAL, PROOF_PREFIX, STAGING
-from bzconf.base.signals import ENDING_SIGNALS
-from bzconf.state.files import File, Files, current, link
+from bzconf.base.system import ENDING_SIGNALS
+from bzconf.state.files import PRIVATE, File, Files, current, link
 
 if TYPE_CHECKING:
     from fasteners import InterProcessLock
@@ -116,9 +116,10 @@ def _stage(path: Path, file: File) -> None:
     if file.link:
         link(staged, file.link)
         return
-    staged.touch(file.mode or 0o666)
+    keeps_mode = file.mode is None and path.exists()
+    staged.touch(PRIVATE if keeps_mode else file.mode or 0o666)  # The old file may be private.
     staged.write_bytes(file.content)
-    if file.mode is None and path.exists():
+    if keeps_mode:
         staged.chmod(stat.S_IMODE(path.stat().st_mode))
 
 

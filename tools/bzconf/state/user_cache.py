@@ -5,6 +5,8 @@ written, or a damaged file, only costs the time to find the result again.
 """
 
 import contextlib
+import functools
+import hashlib
 import json
 import os
 import platform
@@ -13,8 +15,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import bzconf
-from bzconf.state.cache import digest
+from bzconf.state.cache import digest, own_files, write_privately
 
 MOST_BYTES = 32 << 20
 _BLOCK = 4096  # The least that a file takes up.
@@ -27,13 +28,22 @@ def folder(env: Mapping[str, str]) -> Path | None:
     return base / "bzconf" if base.is_absolute() else None
 
 
+@functools.cache
+def _scope() -> str:
+    """Two commits may have one version number, and a cluster's nodes may share a home."""
+    code = hashlib.sha256()
+    for path in sorted(own_files()):
+        with contextlib.suppress(OSError), open(path, "rb") as file:  # An editor's lock is a link.
+            code.update(file.read())
+    return digest(code.hexdigest(), platform.node(), length=32)
+
+
 class UserCache:
     def __init__(self, path: Path) -> None:
         self._folder = path
-        self._scope = (bzconf.__version__, platform.node())  # A cluster's nodes may share a home.
 
     def _file(self, name: str) -> Path:
-        return self._folder / digest(self._scope, name, length=32)
+        return self._folder / digest(_scope(), name, length=32)
 
     def get(self, name: str) -> Any:
         file = self._file(name)
@@ -50,7 +60,7 @@ class UserCache:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for name, entry in entries.items():
                 body, staged = json.dumps(entry), self._folder / f"new-{os.urandom(8).hex()}"
-                staged.write_text(f"{digest(name, body)}\n{body}", encoding="ascii")
+                write_privately(staged, f"{digest(name, body)}\n{body}")
                 staged.replace(self._file(name))
             self._trim()
 

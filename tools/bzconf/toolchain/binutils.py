@@ -38,6 +38,10 @@ def find(host: Host, compiler: Compiler, env: Mapping[str, str]) -> Binutils:
     listing = host.ask([compiler.path, *compiler.own_flags, "-print-search-dirs"], env=env).stdout
     programs, libraries = (_listed(listing, kind) for kind in ("programs", "libraries"))
     beside = os.path.dirname(compiler.path)
+    if host.environment:  # None of PATH's programs may take part.
+        own = [name for name in LINKERS if name == "bfd" or _first(host, [beside], f"ld.{name}")]
+        linkers = tuple(map(Linker, own))
+        return Binutils(linkers, None, host.environment.toolchain.tool("ar"), libraries)
     if compiler.cross:  # PATH's programs are this machine's, so only its own will do.
         own = [name for name in LINKERS if name == "bfd" or _first(host, programs, f"ld.{name}")]
         return Binutils(tuple(map(Linker, own)), library_dirs=libraries)

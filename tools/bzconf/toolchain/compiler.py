@@ -30,6 +30,7 @@ class Compiler:
     on_path: bool = False  # It is what plain `cc`, `gcc` or `clang` runs.
     cross: bool = False  # It builds for another CPU family than this machine's.
     registered: bool = False  # It belongs to a toolchain that the workspace registers.
+    name_in_bazel: str = ""  # Its path as that toolchain has it.
     # The flags that make a clang a cross compiler, or the flags of a registered toolchain.
     own_flags: tuple[str, ...] = ()
     known_features: frozenset[str] = frozenset()  # The x86 `-m` options that it takes.

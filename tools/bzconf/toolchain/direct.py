@@ -7,7 +7,7 @@ import signal
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,13 @@ _SECONDS, _SCRIPT_SECONDS = 180, 600
 _KINDS = {".c": Kind.C, ".cc": Kind.CXX}
 _LOADER_TRACE = re.compile(r"(?m)^ *\d+:\t.*\n?")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+# MSVC's compiler and linker warn in any language, but always with these codes.
+_IGNORED_FLAG = re.compile(
+    r"\b(D9002|D9027|LNK4044)\b"
+    r"|warning: (unknown argument ignored|ignoring (unknown argument|invalid /arch))"
+)
+_ILLEGAL_INSTRUCTION = 0xC000001D
+_DLL_NOT_FOUND = 0xC0000135
 
 
 class Step(NamedTuple):
@@ -52,18 +59,13 @@ class DirectProver:
         self._slots = threading.Semaphore(cpus)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._verdicts: dict[str, Verdict] = {}
-        self._meanwhile: Callable[[], object] | None = None
-
-    def meanwhile(self, work: Callable[[], object]) -> None:
-        """Start `work` beside the first proof. Any sooner, it would hold that proof up."""
-        self._meanwhile = work
 
     def prove(self, toolchain: Toolchain, flags: BuildFlags, program: Program) -> Verdict:
         program = program.placed_in(".")
         plan = list(steps(toolchain, flags, program))
         if outside := _outside_include(toolchain, flags, plan):
             message = f"Bazel rejects {outside}, an include path outside the workspace."
-            return Verdict(False, "compile", message, f"{outside} is {OUTSIDE_INCLUDE} root")
+            return Verdict(False, "compile", message, is_outside_include=True)
         files = dict(program.files)
         files |= passed_flags.of(program.passed_copts, ()).files
         if program.script:
@@ -79,9 +81,6 @@ class DirectProver:
                     self._cache.watch(paths)
                     with self._slots, tempfile.TemporaryDirectory(prefix="bzconf-") as folder:
                         _lay_out(program._replace(files=files), Path(folder))
-                        work, self._meanwhile = self._meanwhile, None
-                        if work:
-                            process.start(work)
                         verdict, said = _run(program, plan, flags, folder)
                         if program.lists_versions and verdict.ok:
                             verdict = with_versions(verdict, Path(folder, "proof.exe"))
@@ -124,9 +123,7 @@ def _run(
             env = {"PATH": env.get("PATH", ""), "ASAN_OPTIONS": "detect_leaks=0"}
         result = process.run(argv, timeout=seconds, env=env | {**variables}, cwd=folder)
         if system.NAME == "windows":
-            from bzconf.toolchain import windows_results
-
-            result = windows_results.translated(result)
+            result = _as_on_unix(result)
         said[stage] = result
         check_for_shortage(result, os.path.dirname(folder))
         # A program for a higher CPU level than this machine's has at least been loaded.
@@ -166,7 +163,15 @@ def failure(stage: str, output: str, code: int | None = 1) -> Verdict:
     plain = _LOADER_TRACE.sub("", _COLOUR.sub("", output))
     ours = re.search(f'error.*"{ASSERTION}(.*?)"', plain)
     message = ours[1] if ours else Completed(code, "", plain).complaint
-    return Verdict(False, stage, message, plain[:4000])
+    is_assertion = stage == "compile" and (ASSERTION in plain or "Assembler" in plain)
+    return Verdict(
+        False,
+        stage,
+        message,
+        plain[:4000],
+        is_assertion=is_assertion,
+        is_outside_include=OUTSIDE_INCLUDE in plain,
+    )
 
 
 def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator[Step]:
@@ -286,3 +291,15 @@ def libraries_used(argv: Sequence[str], default_dirs: Sequence[str]) -> list[str
         names += [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
     found = [os.path.join(folder, name) for folder in folders for name in names]
     return list(filter(os.path.isabs, [*argv, *found]))
+
+
+def _as_on_unix(result: Completed) -> Completed:
+    """An ignored flag counts as a failure, since the build would not be the one asked for."""
+    if result.code == _ILLEGAL_INSTRUCTION:
+        return result._replace(code=-signal.SIGILL)
+    if result.code == _DLL_NOT_FOUND:
+        return result._replace(stderr="error: a DLL that the program needs is not on PATH")
+    for line in f"{result.stderr}\n{result.stdout}".splitlines() if result.ok else ():
+        if _IGNORED_FLAG.search(line):
+            return Completed(1, "", line)
+    return result

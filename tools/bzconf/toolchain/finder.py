@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bzconf.base import process
+from bzconf.base.errors import Change, Fix
 from bzconf.base.triple import Triple, family_of
 from bzconf.machine.host import Host
 from bzconf.toolchain import binutils, identify, search
@@ -19,19 +20,17 @@ class CompilerFinder:
     def __init__(self, host: Host) -> None:
         self.env = dict(host.tool_env)
         self._host = host
-        self._defaults = search.defaults(host)
-        self._candidates = process.once(lambda *folders: search.candidates(host, folders))
+        self._only = [host.environment.toolchain.compiler] if host.environment else []
+        self._defaults = self._only or search.defaults(host)
+        self._candidates = process.once(
+            lambda *folders: self._only or search.candidates(host, folders)
+        )
         self._identify_once = process.once(self._identify_anew)
         self._binutils_once = process.once(lambda c, env: binutils.find(host, c, dict(env)))
 
     def start(self) -> None:
         """Ask the usual compiler now, so that it answers while the caller does something else."""
         process.start(lambda: [self.binutils(compiler) for compiler in self.usual()])
-
-    def start_other_family(self) -> None:
-        """Ask the compilers that might be offered as a config, too."""
-        is_clang_usual = any(map(_is_clang, self._defaults[:1]))
-        process.start(self.native, "gcc" if is_clang_usual else "clang")
 
     def usual(self) -> list[Compiler]:
         """PATH's default compilers, but only those of the same family as the first."""
@@ -79,6 +78,10 @@ class CompilerFinder:
     def _identify_anew(
         self, path: str, target: Triple | None, env: Iterable[tuple[str, str]]
     ) -> Compiler | Unusable:
+        environment = self._host.environment
+        if environment and (path not in self._only or target):
+            fix = Fix(Change("cc", "auto"), ", or ", Change("environment", "system"), ".")
+            return Unusable(path, f"is not the compiler of {environment}", fix)
         found = identify.identify(self._host, path, dict(env), target)
         if isinstance(found, Compiler) and path in self._defaults:
             return dataclasses.replace(found, on_path=True)

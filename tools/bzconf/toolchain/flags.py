@@ -32,6 +32,7 @@ class BuildFlags(NamedTuple):
     variables: Mapping[str, str] = {}  # Those that the automatic toolchain reads.
     bazel: int = 7
     env: Mapping[str, str] = {}  # Of each action.
+    oldest_macos: str = ""
 
     def listed(self, variable: str, default: Iterable[str] = ()) -> list[str]:
         if variable not in self.variables:
@@ -157,4 +158,5 @@ class FlagsInForce:
             {name: value for name, value in values.items() if value is not None},
             self.bazel.major or 7,
             self.action_env(for_tools=for_tools),
+            oldest.value if (oldest := self.last(f"{prefix}macos_minimum_os")) else "",
         )

@@ -9,11 +9,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bzconf.base import system
+from bzconf.base.errors import Change, Fix
 from bzconf.base.process import Completed
 from bzconf.base.triple import FAMILY_NAMES, Triple, family_of
 from bzconf.base.version import Version
 from bzconf.machine.host import Host
-from bzconf.state.cache import content_digest, digest
+from bzconf.state.cache import digest
+from bzconf.state.content import content_digest
 from bzconf.toolchain.compiler import Compiler, Unusable
 
 QUESTION = str(Path(__file__).with_name("identify.h"))
@@ -32,7 +34,7 @@ _NO_CXX = system.advice(
     macos="reinstall it with C++, or choose another.",
     windows="reinstall it with C++, or choose another.",
 )
-_REPAIR = "repair it, or name another compiler with --cc."
+_REPAIR = Fix("repair it, or name another compiler", Change("cc"), ".")
 
 
 def identify(

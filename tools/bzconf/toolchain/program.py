@@ -8,6 +8,7 @@ from bzconf.base import system
 from bzconf.base.errors import NoVerdict
 from bzconf.base.process import Completed
 from bzconf.state.cache import Cache
+from bzconf.toolchain import symbol_versions
 
 SOURCE_ENDINGS = (".c", ".cc")
 ASSERTION = "bzconf: "
@@ -77,6 +78,8 @@ class Verdict(NamedTuple):
     headers: Sequence[str] = ()
     loaded: Sequence[str] = ()
     versions: Mapping[str, str] = {}  # By kind, for a program that lists them.
+    is_assertion: bool = False  # The proof's own source refused what the compiler was given.
+    is_outside_include: bool = False  # Bazel rejects an include path that is not in the workspace.
 
     @property
     def action(self) -> str:
@@ -86,16 +89,6 @@ class Verdict(NamedTuple):
     @property
     def crashed(self) -> bool:
         return "Segmentation fault" in self.output
-
-    @property
-    def has_outside_include(self) -> bool:
-        """Whether Bazel rejects an include path, because it is not in the workspace."""
-        return OUTSIDE_INCLUDE in self.output or OUTSIDE_INCLUDE in self.message
-
-    @property
-    def is_assertion(self) -> bool:
-        """Whether the proof's own source refused what the compiler was given."""
-        return self.stage == "compile" and (ASSERTION in self.output or "Assembler" in self.output)
 
 
 def check_for_shortage(result: Completed, folder: str) -> None:
@@ -109,8 +102,6 @@ def check_for_shortage(result: Completed, folder: str) -> None:
 
 
 def with_versions(verdict: Verdict, binary: Path) -> Verdict:
-    from bzconf.toolchain import symbol_versions  # Its reader of ELF files is slow to import.
-
     needed = symbol_versions.needed_by(binary)
     return verdict._replace(versions={kind: str(version) for kind, version in needed.items()})
 

@@ -69,6 +69,7 @@ class Provers:
             )
         self.direct = DirectProver(host.cache, cpus)
         self._bazel_prover = process.once(lambda: _bazel_prover(host, flags, workspace, modules))
+        self._cpus = cpus
         self._wanted = wanted
         self._workspace = workspace
         self._modules = modules
@@ -81,7 +82,9 @@ class Provers:
         """What may register a toolchain or a platform, if anything may."""
         for flag in workspace_files.toolchain_flags(flags):
             return f"{flag.cited} may choose a C++ toolchain"
-        for call in self._modules.toolchain_calls():
+        if flags.host.environment:  # Its toolchain comes ahead of any that a module registers.
+            return None
+        if call := self._modules.registration:
             return f"{call.function} at {call.place} may register a C++ toolchain"
         if flags.host.os == "macos" and self._modules.dependency("apple_support"):
             return "apple_support registers a C++ toolchain that ignores CC"
@@ -91,7 +94,9 @@ class Provers:
 
     def may_resolve(self, flags: FlagsInForce) -> bool:
         """Whether to ask Bazel which compiler it runs."""
-        is_needed = self._wanted == "bazel" or (not self._wanted and self.registration(flags))
+        may_register = self._modules.may_register and not flags.host.environment
+        is_open = self.registration(flags) or may_register
+        is_needed = self._wanted == "bazel" or (not self._wanted and is_open)
         return bool(is_needed and flags.bazel.path)
 
     def method(self, compiler: Compiler, flags: FlagsInForce) -> Method:
@@ -103,6 +108,8 @@ class Provers:
         return Method("bazel" if flags.bazel.path else "none", reason)
 
     def _doubt(self, compiler: Compiler, flags: FlagsInForce) -> str | None:
+        if compiler.registered:
+            return "another module registers the C++ toolchain"
         for flag in self.beyond_direct(flags):
             return f"only Bazel can judge {flag.cited}"
         if _may_write(compiler.path):
@@ -147,24 +154,30 @@ class Provers:
         if method.name == "none":
             flags = flags.without(self.beyond_direct(flags))
 
+        kinds = {(program.config, program.as_tool) for program in programs}
+        of_kind = {kind: flags.plus(kind[0]).build_flags(for_tools=kind[1]) for kind in kinds}
+        configs = {program.config for program in programs if program.asks_of_language}
+        in_doubt = {one for one in configs if self.doubts_standard(toolchain, flags.plus(one))}
+
         def prove_directly(program: Program) -> Verdict:
-            build_flags = flags.plus(program.config).build_flags(for_tools=program.as_tool)
+            build_flags = of_kind[program.config, program.as_tool]
             prove = partial(self.direct.prove, toolchain, build_flags)
-            if not program.asks_of_language or not self._standard_is_unknown(toolchain, flags):
+            if not (program.asks_of_language and program.config in in_doubt):
                 return prove(program)
             # What has linked in one standard need only compile in the other.
             prove_newer = partial(self.direct.prove, toolchain, build_flags._replace(bazel=8))
             unlinked = program._replace(link=False, runs=False)
-            verdict, newer = process.both(partial(prove, program), partial(prove_newer, unlinked))
+            pair = (partial(prove, program), partial(prove_newer, unlinked))
+            verdict, newer = process.both(*pair) if len(programs) == 1 else (pair[0](), pair[1]())
             if newer.ok and not verdict.ok:
                 newer = prove_newer(program)
             if newer.ok != verdict.ok:
                 return self.through_bazel.prove(toolchain, flags, packages, [program])[0]
             return verdict
 
-        return process.parallel(prove_directly, programs)
+        return process.parallel(prove_directly, programs, self._cpus + 1)
 
-    def _standard_is_unknown(self, toolchain: Toolchain, flags: FlagsInForce) -> bool:
+    def doubts_standard(self, toolchain: Toolchain, flags: FlagsInForce) -> bool:
         """Bazel 7 defaults to C++14, but rules_cc from 0.0.13 on brings a toolchain with C++17.
 
         Only Bazel knows which version of that module the build ends up with.
@@ -173,8 +186,10 @@ class Provers:
         is_stated = flags.variable("BAZEL_CXXOPTS") or any(
             word.startswith("-std=") for _, word in flags.passed_by("copt", "cxxopt")
         )
-        may_ask = flags.bazel.path and not self._wanted and not toolchain.compiler.cross
-        return bool(may_ask and flags.bazel.major == 7 and rules_cc and not is_stated)
+        is_automatic = not (toolchain.compiler.cross or flags.host.environment)
+        may_ask = flags.bazel.path and not self._wanted and is_automatic
+        is_open = may_ask and flags.bazel.major == 7 and rules_cc and not is_stated
+        return bool(is_open and self.method(toolchain.compiler, flags).name == "direct")
 
 
 def _bazel_prover(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bzconf.base import system
+from bzconf.base.errors import Change, Fix
 from bzconf.machine.host import Host
 from bzconf.toolchain.compiler import Unusable, is_awkward
 
@@ -99,7 +100,9 @@ def resolve(host: Host, stated: str) -> str | Unusable:
             return Unusable(stated, "is a compiler cache, not a compiler", "name the compiler.")
     if not path or not os.path.isfile(path):
         reason = "is a folder" if path and os.path.isdir(path) else "was not found"
-        return Unusable(stated, reason, "install it, or name another compiler with --cc.")
+        return Unusable(
+            stated, reason, Fix("install it, or name another compiler", Change("cc"), ".")
+        )
     driver = _c_driver(path)
     if not driver:
         return Unusable(

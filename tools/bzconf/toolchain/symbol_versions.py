@@ -1,18 +1,14 @@
 """The symbol versions that a linked file needs of glibc and of libstdc++."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-
+from bzconf.base import elf
 from bzconf.base.version import Version
 
 Versions = Mapping[str, Version]  # By kind: glibc, glibcxx or cxxabi.
 
 TITLES = {"glibc": "glibc", "glibcxx": "libstdc++'s GLIBCXX", "cxxabi": "libstdc++'s CXXABI"}
-_WEAK = 2
 # From each glibc on, the manylinux standard counts on a libstdc++ with this GLIBCXX and CXXABI.
 _LIBSTDCXX = {
     (2, 5): ((3, 4, 8), (1, 3, 1)),
@@ -29,26 +25,17 @@ _LIBSTDCXX = {
 
 def needed_by(path: str | Path) -> dict[str, Version]:
     """A file that is not ELF, such as a linker script, needs nothing."""
-    reader: Any = ELFFile
-    try:
-        with open(path, "rb") as file:
-            return in_sections(reader(file).iter_sections("SHT_GNU_verneed"))
-    except ELFError:
-        return {}
+    return newest(elf.read(str(path)))
 
 
-def in_sections(sections: Iterable[Any]) -> dict[str, Version]:
-    """The newest version of each kind that these `verneed` sections ask for."""
+def newest(binary: elf.Shared) -> dict[str, Version]:
+    """The newest version of each kind that it needs."""
     needed: dict[str, Version] = {}
-    for section in sections:
-        for library, entries in section.iter_versions():
-            for entry in entries:
-                name = entry.name.replace("GLIBC_ABI_DT_RELR", "GLIBC_2.36")
-                kind, _, number = name.lower().partition("_")
-                ours = kind == "glibc" or library.name == "libstdc++.so.6"
-                version = Version.find(number) if number[:1].isdigit() else None
-                if ours and version and not entry["vna_flags"] & _WEAK:
-                    needed[kind] = max(version, needed.get(kind, version))
+    for library, name in binary.versions:
+        kind, _, number = name.replace("GLIBC_ABI_DT_RELR", "GLIBC_2.36").lower().partition("_")
+        version = Version.find(number) if number[:1].isdigit() else None
+        if version and (kind == "glibc" or library == "libstdc++.so.6"):
+            needed[kind] = max(version, needed.get(kind, version))
     return needed
 
 

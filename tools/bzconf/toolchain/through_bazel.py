@@ -26,6 +26,7 @@ from bzconf.toolchain.direct import failure, header_dirs, libraries_used
 from bzconf.toolchain.flags import FlagsInForce
 from bzconf.toolchain.program import (
     LOADER_VARIABLES,
+    OUTSIDE_INCLUDE,
     Program,
     Verdict,
     check_for_shortage,
@@ -59,8 +60,7 @@ class BazelProver:
         said = self._host.cache.get(key)
         if not said:
             said = self._describe(flags)
-            own_files = [str(self._workspace / name) for name in said["own_files"]]
-            said["files"] = [*self.inputs(flags), *own_files]
+            said["files"] = [*self.inputs(flags), *said.pop("sources")]
             found = self._compiler(said)
             tools = found.files if isinstance(found, Compiler) else ()
             self._host.cache.put(key, said, [*said["files"], *tools])
@@ -73,7 +73,8 @@ class BazelProver:
                 f"which {found.reason}.",
                 "repair that toolchain, or register another.",
             )
-        return dataclasses.replace(found, registered=True, files=(*found.files, *said["files"]))
+        files = (*found.files, *said["files"])
+        return dataclasses.replace(found, registered=True, files=files, name_in_bazel=said["name"])
 
     def _compiler(self, said: dict[str, Any]) -> Compiler | Unusable:
         answer = Completed(0 if "bzconf_" in said["out"] else 1, said["out"], said["err"])
@@ -85,7 +86,11 @@ class BazelProver:
             f"{folder}/identify.h": File(Path(identify.QUESTION).read_bytes()),
             f"{folder}/BUILD": File.of(render("toolchain/templates/describe.BUILD")),
             f"{folder}/describe.bzl": File.of(
-                render("toolchain/templates/describe.bzl", question_flags=identify.QUESTION_FLAGS)
+                render(
+                    "toolchain/templates/describe.bzl",
+                    question_flags=identify.QUESTION_FLAGS,
+                    **self._modules.repos,
+                )
             ),
         }
         run = self._build(flags, files, [f"//{folder}:proof"])
@@ -96,8 +101,16 @@ class BazelProver:
         said |= {kind: read_system_file(outputs[f"compiler.{kind}"]) for kind in ("out", "err")}
         # A path from the execution root, where repositories come and go with each build.
         output_base = str(outputs["compiler.json"]).partition("/execroot/")[0]
-        base = output_base if said["compiler"].startswith("external/") else self._workspace
-        said["compiler"] = os.path.join(base, said["compiler"])
+
+        def located(path: str) -> str:
+            return os.path.join(
+                output_base if path.startswith("external/") else self._workspace, path
+            )
+
+        said["compiler"] = located(said["compiler"])
+        # The files of a local repository can be edited. What Bazel has fetched stays as it is.
+        sources = [os.path.realpath(located(path)) for path in said["sources"]]
+        said["sources"] = [path for path in sources if not path.startswith(output_base)]
         return said
 
     def prove(
@@ -146,7 +159,7 @@ class BazelProver:
         run = self._build(flags, files, labels)
         verdicts = [_verdict(run, label) for label in labels]
         if not run.result.ok and all(verdict.ok for verdict in verdicts):  # No target is at fault.
-            verdicts = [Verdict(False, "analyse", _first_error(run))] * len(labels)
+            verdicts = [_not_analysed(run)] * len(labels)
         for index, program in enumerate(programs):
             if program.lists_versions and verdicts[index].ok:
                 outputs = Path(run.events.exec_root).glob(f"bazel-out/*/bin/{folder}/{index}")
@@ -237,7 +250,13 @@ def _verdict(run: Run, label: str) -> Verdict:
         text = re.sub(rf"\S*{re.escape(package[2:])}/", "", action.output)
         return failure(_STAGES.get(action.mnemonic, "compile"), text)
     process.log(f"Bazel did not come to build {label}.")
-    return Verdict(False, "analyse", _first_error(run), run.result.stderr[-4000:])
+    return _not_analysed(run)
+
+
+def _not_analysed(run: Run) -> Verdict:
+    said = run.result.stderr
+    is_outside = OUTSIDE_INCLUDE in said
+    return Verdict(False, "analyse", _first_error(run), said[-4000:], is_outside_include=is_outside)
 
 
 def _traced(

@@ -5,6 +5,7 @@ The tests hold them against `bazel aquery`.
 
 import enum
 import os
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -97,9 +98,14 @@ class Toolchain:
     def own_compile_flags(self, kind: Kind, flags: BuildFlags) -> list[str]:
         """What the toolchain passes ahead of the user's flags."""
         own = ["-U_FORTIFY_SOURCE", *self.first_compile_flags(), *MODE_FLAGS.get(flags.mode, ())]
+        own += self._for_oldest_macos(flags)
         if not self.compiler.cross:  # Its toolchain is bzconf's, which reads no variable.
             own += _language_flags(kind, flags)
         return own + (["-fPIC"] if flags.mode != "opt" or flags.force_pic else [])
+
+    def _for_oldest_macos(self, flags: BuildFlags) -> list[str]:
+        is_needed = self.compiler.triple.os == "macos" and flags.oldest_macos
+        return [f"-mmacosx-version-min={flags.oldest_macos}"] if is_needed else []
 
     def user_compile_flags(self, kind: Kind, flags: BuildFlags) -> list[str]:
         return [*flags.copts, *(flags.conlyopts if kind == Kind.C else flags.cxxopts)]
@@ -112,7 +118,7 @@ class Toolchain:
         """Bazel links with the C driver, and hands it no `--copt`."""
         compiler, is_mac = self.compiler, self.compiler.triple.os == "macos"
         libraries = ["-lc++" if is_mac else "-lstdc++", "-lm"]
-        own = list(compiler.own_flags)
+        own = [*compiler.own_flags, *self._for_oldest_macos(flags)]
         if compiler.cross:
             own += self.runtime_link_flags()
         else:
@@ -182,3 +188,16 @@ def _language_flags(kind: Kind, flags: BuildFlags) -> list[str]:
 
 def _as_needed(library: str) -> list[str]:
     return ["-Wl,--push-state,-as-needed", library, "-Wl,--pop-state"]
+
+
+def guest_clang_flags(host: Compiler, clang: Compiler) -> list[str]:
+    """Make clang compile for the host compiler's CPU, and against its C and C++ libraries."""
+    found = [f"--target={host.triple.multiarch}"] if host.cross else []
+    if host.family != "gcc" or clang.version.major < 16:
+        return found
+    for folder in map(os.path.normpath, host.include_dirs):
+        if match := re.fullmatch(r"(.*/gcc(-cross)?/[^/]+/[0-9.]+)/include", folder):
+            found.append(f"--gcc-install-dir={match[1]}")
+        elif match := re.fullmatch(r"(.*/sysroot)/usr/include", folder):
+            found.append(f"--sysroot={match[1]}")
+    return found

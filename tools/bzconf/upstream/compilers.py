@@ -43,7 +43,9 @@ def local(draft: Draft, name: str, family: str) -> Compiler:
     answer = stated if stated.value else Answer(family, Origin.DEFAULT, "")
     request = _as_our_request(draft, "cc", answer)
     try:
-        compiler = search.try_default(request, features.load(["compiler", "cpu"])).compiler
+        compiler = search.try_default(
+            request, features.load(request.project, ["compiler", "cpu"])
+        ).compiler
     except Impossible as refusal:
         raise Impossible(
             refusal.cause,

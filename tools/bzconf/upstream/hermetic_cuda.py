@@ -161,17 +161,13 @@ def _version(draft: Draft, name: str) -> str:
 def _set(draft: Draft, topic: str, variable: str, value: str, reason: str) -> None:
     flag = f"--repo_env={variable}={value}"
     draft.add(topic, reason, flag)
-    theirs = last(
-        expand(flags_in(draft.request.rc.lines), "build", draft.machine.os, ["cuda"]),
-        f"repo_env={variable}",
-    )
-    if theirs and theirs.line.config and "cuda" in draft.request.rc.configs:
-        draft.add(
-            topic,
-            "The same, should --config=cuda be given again on the command line.",
-            flag,
-            on="build:cuda",
-        )
+    rc = draft.request.rc
+    for config in ("cuda", "cuda_clang"):
+        applied = expand(flags_in(rc.lines), "build", draft.machine.os, [config])
+        theirs = last(applied, f"repo_env={variable}")
+        if theirs and theirs.line.config and config in rc.configs:
+            reason = f"The same, should --config={config} be given again on the command line."
+            draft.add(topic, reason, flag, on=f"build:{config}")
 
 
 def _in_force(draft: Draft, variable: str) -> str:

@@ -41,7 +41,8 @@ class Bazel(NamedTuple):
 
 def find(host: Host) -> str | None:
     """The path of Bazel. Inside the hook, the launcher names it in BAZEL_REAL."""
-    return host.env.get("BAZEL_REAL") or host.which("bazel") or host.which("bazelisk")
+    real = host.env.get("BAZEL_REAL")
+    return real or host.which("bazel") or host.which("bazelisk") or host.spare_bazel
 
 
 def detect(host: Host, workspace: Path | None) -> Bazel:
@@ -51,10 +52,10 @@ def detect(host: Host, workspace: Path | None) -> Bazel:
     path = find(host)
     if not path:
         return Bazel(None, None, pinned)
-    override = _bazelisk_setting(host, workspace, "USE_BAZEL_VERSION")
+    override = bazelisk_setting(host, workspace, "USE_BAZEL_VERSION")
     is_launcher = "bazelisk" in os.path.realpath(path) and not host.env.get("BAZEL_REAL")
     if is_launcher and not os.path.isfile(override):  # Asking it could start a download.
-        fallback = _bazelisk_setting(host, workspace, "USE_BAZEL_FALLBACK_VERSION")
+        fallback = bazelisk_setting(host, workspace, "USE_BAZEL_FALLBACK_VERSION")
         if label := override or next(iter(labels), "") or fallback.rpartition(":")[2]:
             return Bazel(path, _version(label), None if override else pinned)
     key = ("bazel", path, override)
@@ -76,7 +77,7 @@ def _version(label: str) -> Version | None:
     return Version.find(match[1]) if match else None
 
 
-def _bazelisk_setting(host: Host, workspace: Path | None, name: str) -> str:
+def bazelisk_setting(host: Host, workspace: Path | None, name: str) -> str:
     """From the environment, else the workspace's `.bazeliskrc`, else the user's."""
     values = [host.variable(name)]
     for folder in filter(None, (str(workspace or ""), host.home)):

@@ -15,6 +15,7 @@ from bzconf.base.textfile import MEGABYTE, read_bytes
 from bzconf.base.version import Version
 
 NEEDED = {"platforms": "1.0.0", "rules_cc": "0.2.14"}
+_NO_MACRO = r"load|workspace|(new_)?(local|git)_repository|http_(archive|file)"
 
 
 class Call(NamedTuple):
@@ -24,6 +25,7 @@ class Call(NamedTuple):
     positional: tuple[str, ...]
     named: Mapping[str, str]
     place: str
+    constants: Mapping[str, object] = {}  # The named arguments that are literals of any type.
 
 
 class Modules(NamedTuple):
@@ -31,15 +33,31 @@ class Modules(NamedTuple):
 
     bzlmod: tuple[Call, ...] | None = None
     legacy: tuple[Call, ...] | None = None
-    local_modules: tuple[Call, ...] = ()  # The calls of dependencies in folders of this machine.
     paths: tuple[Path, ...] = ()
 
     def dependency(self, name: str) -> Call | None:
-        """The `bazel_dep` of a module."""
+        """The `bazel_dep` that makes a module visible."""
         for call in self.bzlmod or ():
-            if call.function == "bazel_dep" and call.named.get("name") == name:
+            is_visible = call.constants.get("repo_name", "") is not None
+            if call.function == "bazel_dep" and call.named.get("name") == name and is_visible:
                 return call
         return None
+
+    @property
+    def name(self) -> str:
+        """The workspace's own, from `module()`, or an empty text."""
+        calls = [call for call in self.bzlmod or () if call.function == "module"]
+        return calls[0].named.get("name", "") if calls else ""
+
+    def refuse_dev_dependencies(self) -> None:
+        """A module's consumers load its package too, and never get its `dev_dependency`."""
+        for call in filter(None, map(self.dependency, NEEDED if self.name else ())):
+            if call.constants.get("dev_dependency"):
+                raise Impossible(
+                    f"{call.place}: {call.named['name']} is a dev_dependency, so the generated "
+                    "package would not load in a module that depends on this one.",
+                    "remove `dev_dependency = True` from that line.",
+                )
 
     @property
     def version(self) -> str | None:
@@ -64,18 +82,26 @@ class Modules(NamedTuple):
             if not self.dependency(name)
         ]
 
-    def toolchain_calls(self) -> list[Call]:
-        """The calls that may register a C++ toolchain or a platform. Only Bazel can tell."""
-        found = []
-        for call in (*(self.bzlmod or ()), *self.local_modules):
-            brings_one = call.function == "bazel_dep" and "toolchain" in call.named.get("name", "")
-            if brings_one or call.function.startswith("register_"):
-                found.append(call)
-        for call in self.legacy or ():
-            # A call with no `name` is a macro's, which can do anything.
-            is_macro = "name" not in call.named and call.function not in ("load", "workspace")
-            if "toolchain" in call.function or (is_macro and "." not in call.function):
-                found.append(call)
+    @property
+    def registration(self) -> Call | None:
+        """A call by which the workspace itself registers a toolchain or a platform."""
+        calls = (*(self.bzlmod or ()), *(self.legacy or ()))
+        return next((call for call in calls if call.function.startswith("register_")), None)
+
+    @property
+    def may_register(self) -> bool:
+        """Any other module may register a C++ toolchain, and so may any macro of a WORKSPACE."""
+        named = [c.named.get("name") for c in self.bzlmod or () if c.function == "bazel_dep"]
+        macros = [c for c in self.legacy or () if not re.fullmatch(_NO_MACRO, c.function)]
+        return bool(self.registration or set(named) - set(NEEDED) or macros)
+
+    def local_repositories(self, workspace: Path) -> dict[str, Path]:
+        """The folder of each repository that is not fetched, by the name that labels have."""
+        found = {}
+        for call in (*(self.bzlmod or ()), *(self.legacy or ())):
+            name = call.named.get("name") or self.repo(call.named.get("module_name", ""))
+            if "local" in call.function and name and call.named.get("path"):
+                found[name] = workspace / call.named["path"]
         return found
 
     def in_force(
@@ -102,7 +128,6 @@ class Modules(NamedTuple):
         return self._replace(
             bzlmod=self.bzlmod if use_bzlmod else None,
             legacy=self.legacy if use_legacy else None,
-            local_modules=self.local_modules if use_bzlmod else (),
         )
 
 
@@ -110,7 +135,6 @@ def read(workspace: Path, unwritten: Mapping[str, bytes] = {}) -> Modules:
     """`unwritten` stands in for the files of those names."""
     module, *legacy_files = paths = [workspace / n for n in ("MODULE.bazel", *WORKSPACE_FILES)]
     bzlmod = legacy = None
-    local_modules: list[Call] = []
     if module.name in unwritten or module.is_file():
         bzlmod = _calls(module, workspace, unwritten.get(module.name))
         for call in bzlmod:  # The list grows as included files are read.
@@ -120,17 +144,12 @@ def read(workspace: Path, unwritten: Mapping[str, bytes] = {}) -> Modules:
                     paths.append(included)
                     bzlmod += _calls(included, workspace)
             elif call.function == "local_path_override" and "path" in call.named:
-                paths.append(other := workspace / call.named["path"] / "MODULE.bazel")
-                is_usual = call.named.get("module_name") in NEEDED
-                if other.is_file() and not is_usual:
-                    local_modules += _calls(other, workspace)
+                paths.append(workspace / call.named["path"] / "MODULE.bazel")
     if file := next((path for path in legacy_files if path.is_file()), None):
         legacy = tuple(_calls(file, workspace))
     elif "WORKSPACE" in unwritten:
         legacy = ()
-    return Modules(
-        None if bzlmod is None else tuple(bzlmod), legacy, tuple(local_modules), tuple(paths)
-    )
+    return Modules(None if bzlmod is None else tuple(bzlmod), legacy, tuple(paths))
 
 
 def _calls(path: Path, workspace: Path, content: bytes | None = None) -> list[Call]:
@@ -155,7 +174,12 @@ def _calls(path: Path, workspace: Path, content: bytes | None = None) -> list[Ca
             function = re.sub(r"\(.*\)", "", ast.unparse(node.func))
             positional = tuple(filter(None, map(_text, node.args)))
             named = {k.arg or "": _text(k.value) for k in node.keywords}
-            calls.append(Call(function, positional, named, f"{name}:{node.lineno}"))
+            constants = {
+                k.arg or "": k.value.value
+                for k in node.keywords
+                if isinstance(k.value, ast.Constant)
+            }
+            calls.append(Call(function, positional, named, f"{name}:{node.lineno}", constants))
     return calls
 
 

@@ -10,6 +10,7 @@ from bzconf.base.paths import PACKAGE
 
 FLAGS = f"//{PACKAGE}/flags"
 NOT_FOUND = f"{FLAGS}:_not_found"  # An incompatible target, for a library that is absent.
+SYSTEMS = ("linux", "macos", "windows", "freebsd")
 
 
 class Setting(NamedTuple):

@@ -1,7 +1,8 @@
 # What this project asks of bzconf. Every section is optional.
 version: 1
 
-# uses: [cuda, hip, dispatch]
+uses: [{uses}]  # Of cuda, hip and dispatch.
+{header}
 # requires: {gcc: ">=11", clang: ">=16", cxx: 17}
 # options:
 #   logging: {type: bool, default: true, help: Build the logger}
@@ -9,6 +10,5 @@ version: 1
 #   have_mman: {header: sys/mman.h}
 # dependencies:
 #   zlib: {version: ">=1.2", fallback: "@zlib"}
-# header: {path: myproject/config.h, prefix: MYPROJECT_}
 # profiles:
 #   release: {cpu: avx2, configs: [opt]}

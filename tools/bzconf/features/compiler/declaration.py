@@ -1,29 +1,29 @@
 """The compiler's options, settings and configs."""
 
-import re
 from pathlib import Path
 
-from bzconf.answers.option import Option, tidy_program
-from bzconf.base.errors import Malformed
+from bzconf.answers.option import Option, absolute, tidy_program
 from bzconf.engine.declaration import Declaration, PackagePart
 from bzconf.workspace.project.model import Limit
-from bzconf.workspace.settings import Setting
+from bzconf.workspace.settings import SYSTEMS, Setting
 
 
-def _tidy_glibc(text: str, _base: Path) -> str:
-    """A manylinux tag names a glibc too."""
-    match = re.fullmatch(
-        r"(?:glibc|manylinux)?[-_ ]?2[._]([1-9]\d?)(?:\.0|_[a-z]\w+)?", text.lower()
-    )
-    if not match or int(match[1]) < 5:
-        raise Malformed(
-            f"{text[:60]!r} is not a version of glibc from 2.5 on.", "write it like 2.28."
-        )
-    return f"2.{match[1]}"
+def _tidy_environment(text: str, base: Path) -> str:
+    return text.lower() if text.lower() in ("locked", "system") else absolute(text, base)
 
 
 DECLARATION = Declaration(
     options=(
+        Option(
+            "environment",
+            "string",
+            "Where the compiler, CUDA and the libraries come from: bzconf.lock, this system, or "
+            "the conda or pixi environment in a folder.",
+            default_help="locked if the project has an `environment`, else system",
+            metavar="locked|system|DIR",
+            suggestions=("locked", "system"),
+            tidy=_tidy_environment,
+        ),
         Option(
             "cc",
             "string",
@@ -45,32 +45,6 @@ DECLARATION = Declaration(
             choices=("lld", "mold", "bfd", "gold"),
             names_tool=True,
         ),
-        Option(
-            "glibc",
-            "string",
-            "The oldest glibc that binaries must start on, such as 2.28. Linux only.",
-            default_help="that of each --machine, if a compiler can; or else any",
-            metavar="VERSION",
-            suggestions=("2.17", "2.28", "2.34"),
-            tidy=_tidy_glibc,
-        ),
-        Option(
-            "proof",
-            "choice",
-            "What proves the build: the compiler, run directly, or Bazel.",
-            default_help="Bazel, where the workspace has what only Bazel can judge",
-            choices=("direct", "bazel"),
-            metavar="auto|direct|bazel",
-        ),
-        Option(
-            "offer",
-            "words",
-            "The configs to prove at once: their names, none, or all. Any other is proved when a "
-            "build first names it.",
-            default_help="all",
-            metavar="CONFIG",
-            suggestions=("all", "none"),
-        ),
     ),
     configs={name: {"cc": name} for name in ("gcc", "clang")},
     limits={
@@ -81,14 +55,9 @@ DECLARATION = Declaration(
     },
     package=PackagePart(
         settings={
-            "Operating system": [
-                Setting(name, constraints=(f"os:{name}",)) for name in ("linux", "macos", "windows")
-            ],
-            "Compiler": [
-                Setting(name, (("_compiler", name),)) for name in ("gcc", "clang", "msvc")
-            ],
+            "Operating system": [Setting(name, constraints=(f"os:{name}",)) for name in SYSTEMS],
+            "Compiler": [Setting(name, (("_family", name),)) for name in ("gcc", "clang", "msvc")],
         },
     ),
-    plan_names=("glibc.glibc", "glibc.glibcxx", "glibc.cxxabi"),
     search_variables=("AR",),
 )

@@ -10,12 +10,13 @@ from bzconf.answers.asker import Suggestion
 from bzconf.answers.option import Option
 from bzconf.base import system
 from bzconf.base.errors import Impossible
+from bzconf.base.paths import LOCK_FILE, PROJECT_FILE
 from bzconf.engine import compilers
 from bzconf.engine.feature import Feature, Question, only
 from bzconf.engine.records import Contribution, Decision, Line, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.features.compiler import cross, lines, windows
+from bzconf.features.compiler import cross, declared, lines, windows
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.program import Verdict
 from bzconf.toolchain.sources import refuse_if
@@ -35,6 +36,10 @@ def configure(selection: Selection) -> Contribution:
     is_another = _IDENTITY[compiler.family].format(compiler.version.major)
     source = "the toolchain that Bazel resolves" if compiler.registered else ""
     short_title = "" if compiler.registered else f"{compiler.family} {compiler.version}"
+    environment, place = selection.request.host.environment, "system"
+    if environment:  # Its path means nothing to people, and is no answer for --cc.
+        place = "locked" if environment.is_locked else str(environment.prefix)
+        title, short_title = title.replace(f" ({compiler.path})", ""), ""
     described = {
         "path": compiler.path,
         "family": compiler.family,
@@ -49,17 +54,19 @@ def configure(selection: Selection) -> Contribution:
             is_another, f"Bazel runs another compiler than this {compiler.family}"
         ),
         refusal=partial(_refusal, selection),
-        settings=(compiler.triple.os, compiler.family),
+        settings=(*compiler.triple.settings, compiler.family),
         tool_paths=list(_tool_paths(selection)),
-        watched=[path for one in _toolchains(selection) for path in one.compiler.programs],
+        watched=list(_watched(selection)),
+        follows=[r"--extra_toolchains=.*", r"--(repo|action)_env=(CC|BAZEL_\w+OPTS)(=.*)?"],
         warnings=list(_warnings(selection)),
         decisions=[
+            Decision("environment", place, is_minor=not environment),
             Decision("cc", str(compiler), source),
             *([Decision("linker", linker.name)] if linker else []),
         ],
         summary=[Row("Compiler", [title, _origin(selection)])],
-        json={"cc": described},
-        found={"cc": (compiler.path, short_title)},
+        json={"cc": described, "environment": place},
+        found={"cc": (compiler.family if environment else compiler.path, short_title)},
     )
 
 
@@ -109,6 +116,9 @@ def _toolchains(selection: Selection) -> list[Toolchain]:
 
 
 def _packages(selection: Selection) -> Iterator[MachinePackage]:
+    if environment := selection.request.host.environment:
+        yield declared.package(environment.toolchain, selection.toolchain, selection.request)
+        return
     for toolchain in _toolchains(selection):
         if alias := lines.alias_package(toolchain.compiler):
             yield alias
@@ -130,8 +140,20 @@ def _tool_paths(selection: Selection) -> Iterator[str]:
         yield from filter(None, paths)
 
 
+def _watched(selection: Selection) -> Iterator[str]:
+    for toolchain in _toolchains(selection):
+        compiler = toolchain.compiler
+        yield from compiler.files if compiler.registered else compiler.programs
+    if (environment := selection.request.host.environment) and environment.is_locked:
+        yield LOCK_FILE
+    if selection.request.answers.asked_for("cc"):  # A new module could put another in its place.
+        yield from map(str, selection.request.modules.paths)
+
+
 def _warnings(selection: Selection) -> Iterator[str]:
     request, compiler = selection.request, selection.compiler
+    if request.answers.text("environment") == "locked" and not request.host.environment:
+        yield f"the saved answer `environment: locked` is kept for later: {PROJECT_FILE} has none."
     stated = request.answers["cc"]
     if compiler.registered and stated.value and not compilers.is_meant(request, compiler, stated):
         yield (
@@ -143,6 +165,8 @@ def _warnings(selection: Selection) -> Iterator[str]:
 
 
 def _origin(selection: Selection) -> str:
+    if environment := selection.request.host.environment:
+        return f"from {environment}"
     if selection.compiler.registered:
         return "from the workspace's own toolchain"
     return "as the workspace's own flags ask" if "cc" in selection.request.rc_answers else ""

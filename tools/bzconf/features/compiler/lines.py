@@ -6,7 +6,7 @@ from bzconf.base.render import render
 from bzconf.engine.records import each
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
-from bzconf.features.compiler import windows
+from bzconf.features.compiler import declared, windows
 from bzconf.state.machine_package import MachinePackage
 from bzconf.toolchain.compiler import Compiler, is_awkward
 from bzconf.toolchain.toolchain import Toolchain
@@ -52,6 +52,7 @@ def compiler_flags(selection: Selection) -> list[str]:
     flags = [
         *_choosing_flags(local, request),
         settings.flag("_compiler", selection.compiler.family),
+        *_toolchain_flag(selection),
         *_tool_flags(selection.toolchain, "", request),
         *_tool_flags(local, "host_", request),
     ]
@@ -60,6 +61,23 @@ def compiler_flags(selection: Selection) -> list[str]:
     if selection.tools_share_env:
         flags += each("host_action_env", (f.value for f in request.given.named("action_env")))
     return flags + _variables_for_detection(local.compiler, request)
+
+
+def _toolchain_flag(selection: Selection) -> list[str]:
+    """Has the build stop if Bazel resolves another toolchain. `toolchain_name` gives the names."""
+    compiler, request = selection.compiler, selection.request
+    path, environment = path_for_bazel(compiler, request), request.host.environment
+    if environment:
+        path = declared.name_in_bazel(environment.toolchain, selection.toolchain, request)
+    if compiler.is_for_windows or not path.isascii() or not request.facts.bazel.is_at_least(7):
+        names = []  # Bazel spells the path in another way, or does not tell it.
+    elif compiler.registered:
+        names = [compiler.name_in_bazel]
+    elif selection.tools or environment:
+        names = [path]
+    else:
+        names = [f"automatic:{one}" for one in ("", path, os.path.realpath(path))]
+    return [settings.flag("_toolchains", "|".join(dict.fromkeys(names)))]
 
 
 def _variables_for_detection(compiler: Compiler, request: Request) -> list[str]:
@@ -103,6 +121,8 @@ def _choosing_flags(toolchain: Toolchain, request: Request) -> list[str]:
     compiler = toolchain.compiler
     if compiler.registered:
         return []
+    if request.host.environment:
+        return declared.flags(request.host.environment.toolchain, toolchain, request)
     if compiler.is_for_windows:
         return windows.flags(compiler, request)
     variables = [

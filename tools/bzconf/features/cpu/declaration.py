@@ -49,6 +49,7 @@ _SETTINGS = {
         Setting("arm", constraints=("cpu:arm",)),
         _AARCH64,
         _RISCV64,
+        Setting("big_endian", (("_byte_order", "big"),)),
     ],
     "Vector instructions. Tools are built for the baseline, which on AArch64 has NEON": [
         *(_SSE4_2, _AVX, _AVX2, _FMA),

@@ -10,7 +10,8 @@ from bzconf.base.errors import Impossible
 from bzconf.engine.feature import Feature, Question
 from bzconf.engine.records import Config, Contribution, Decision, Depth, Line, Row, each
 from bzconf.engine.request import Request, Trial
-from bzconf.engine.selection import Choice, Needs, Selection
+from bzconf.engine.selection import Choice, CompilerWishes, Selection
+from bzconf.environment import advice
 from bzconf.features.cpu import assertions, own_flags, spelling, tuning
 from bzconf.features.cpu import target as targets
 from bzconf.features.cpu.declaration import LEVEL_FLAG, TARGET_MARKER
@@ -53,8 +54,8 @@ class CpuChoice(Choice):
         return self.spelled.flags if self.spelled and not is_replaced else ()
 
     @property
-    def needs(self) -> Needs:
-        return Needs(cpu_family=self.wanted.family)
+    def needs(self) -> CompilerWishes:
+        return CompilerWishes(cpu_family=self.wanted.family)
 
     def fit(self, selection: Selection) -> Choice:
         request, compiler = selection.request, selection.compiler
@@ -69,7 +70,11 @@ class CpuChoice(Choice):
         def spell(target: CpuTarget, tune: str | None) -> CpuFlags:
             if target.kind == "native" and unassembled:
                 target = target._replace(features=usable_x86(target.features - unassembled))
-            return spelling.spell(target, compiler, others, tune)
+            try:
+                return spelling.spell(target, compiler, others, tune)
+            except Impossible as refusal:
+                refusal.fix = _or_fetched(selection, refusal.fix)
+                raise
 
         tuned = tuning.Tuning()
         if self.wanted.kind == "native":
@@ -106,6 +111,7 @@ class CpuChoice(Choice):
             lines=list(self._lines(selection)),
             configs=list(self._configs(selection)),
             assertions="" if is_left_to_compiler else assertions.of_target(target, compiler),
+            follows=[r"--(c|cxx|conly)opt=(-m|[/-]arch:).*"],
             refusal=partial(self._refusal, selection),
             settings=[name for name in on if name not in shadowed],
             warnings=list(self._warnings(selection)),
@@ -122,7 +128,7 @@ class CpuChoice(Choice):
         note = selection.request.answers.source_note("cpu")
         return Impossible(
             f"{selection.compiler} cannot build for {self.target.name}{note}.",
-            f"choose a lower --cpu, or a newer {tool}.",
+            _or_fetched(selection, f"choose a lower --cpu, or a newer {tool}."),
             details=[verdict.message],
             option="cpu",
         )
@@ -155,6 +161,11 @@ class CpuChoice(Choice):
             level = cpu_levels.name_of(target.family, target.features)
             switches.append(settings.flag(LEVEL_FLAG, level))
             flags = (*each("copt", spelled.overriding(everything, untouched)), *switches)
+            if self.effect and selection.request.rc.is_for_one_build:
+                # The default's lines already have what this config and the flags after it give.
+                kept = () if self.effect.replaces else flags[: -len(switches)]
+                yield Config(name, "cpu", (*kept, "--logging=3"), "The flags in force decide.")
+                continue
             needs = target.with_features(target.features | (untouched & self.target.features)).needs
             is_chosen = spelled.base or spelled.undo
             text = assertions.of_target(target, selection.compiler) if is_chosen else ""
@@ -205,6 +216,14 @@ class CpuChoice(Choice):
             remarks.append(f"it is {self._tuning}")
         source = "the flags in force" if self.effect and self.effect.replaces else ""
         return Decision("cpu", self.target.name, source, tuple(remarks))
+
+
+def _or_fetched(selection: Selection, fix: str) -> str:
+    """Adds the `environment` that has a newer compiler, where the system's own is in use."""
+    host, compiler = selection.request.host, selection.compiler
+    if compiler.cross or host.environment:
+        return fix
+    return advice.for_newer(host, fix, compiler.family, compiler.version)
 
 
 def choices(trial: Trial) -> list[Choice]:

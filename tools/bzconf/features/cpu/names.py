@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import os
+import re
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from bzconf.base.errors import Malformed, suggest
 from bzconf.base.triple import FAMILY_NAMES
 from bzconf.machine import cpu_levels
-from bzconf.machine.cpu import ARM_LEVELS, levels_of, linux_names
+from bzconf.machine.cpu import ARM_LEVELS, levels_of, linux_names, macros_of
 
 if TYPE_CHECKING:
+    from bzconf.machine.host import Host
     from bzconf.toolchain.compiler import Compiler
 
 # archspec lists what tells CPUs apart, which is not all that `-march=NAME` turns on. These add to
@@ -76,7 +79,39 @@ def _canonical_first(first: str, text: str) -> str:
         return word
     if word in _named():
         return first
-    raise Malformed(f"{text[:60]!r} is not a CPU level, name or family.", _correction(word))
+    if re.fullmatch(r"[a-z][a-z0-9.-]{5,30}", first) and not _is_slip(word):
+        return first  # A compiler may know it.
+    raise unknown(text)
+
+
+def unknown(text: str) -> Malformed:
+    word = cpu_levels.normal(text.lower().removeprefix("-march=").partition("+")[0])
+    return Malformed(f"{text[:60]!r} is not a CPU level, name or family.", _correction(word))
+
+
+def _is_slip(word: str) -> bool:
+    """Whether it is nearly a known word. One that differs in its number may be a later CPU."""
+    import difflib
+
+    known = ["native", *_level_names(), *FAMILY_NAMES, *_named()]
+    is_later = re.sub(r"\d", "", word) in {re.sub(r"\d", "", name) for name in _named()}
+    return not is_later and bool(difflib.get_close_matches(word, known, cutoff=0.85))
+
+
+def is_unlisted(word: str) -> bool:
+    """Whether a canonical word is one that only a compiler can know."""
+    is_general = word in FAMILY_NAMES or cpu_levels.normal(word) in (*_level_names(), "native")
+    return not is_general and not lookup(word)
+
+
+def as_compiler_knows(name: str, compiler: "Compiler", host: "Host") -> frozenset[str] | None:
+    """The features that a compiler turns on for a CPU, or None if it does not know the name."""
+    family = compiler.triple.family
+    flag = f"-march={name}" if family == "x86_64" else f"-mcpu={name}"
+    said = host.ask([compiler.path, *compiler.own_flags, flag, "-dM", "-E", "-xc", os.devnull])
+    macros = set(said.stdout.split())
+    found = frozenset(feature for feature, macro in macros_of(family).items() if macro in macros)
+    return found if said.ok else None
 
 
 def _correction(word: str) -> str:
@@ -117,7 +152,7 @@ def family_named(word: str) -> str | None:
 def lookup(name: str) -> Any:
     """archspec's record of a CPU, or None for any other word."""
     word = cpu_levels.normal(name)
-    return None if word in (*_level_names(), *FAMILY_NAMES, "native") else _named()[word]
+    return None if word in (*_level_names(), *FAMILY_NAMES, "native") else _named().get(word)
 
 
 def arm_core(implementer: str, part: str) -> str | None:

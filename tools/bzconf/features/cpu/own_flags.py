@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from bzconf.answers.answers import Answers
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine.selection import Selection
 from bzconf.features.cpu import target as targets
 from bzconf.features.cpu.target import CpuTarget
@@ -16,6 +16,7 @@ from bzconf.toolchain.program import Program
 from bzconf.workspace.rc.effective import Flag
 
 _WHOLE_CPU = ("-march=", "-mcpu=")
+_OF_EVERY_X86_64 = {"mmx", "sse", "sse2", "fxsr", "sse4", "64"}
 _NO_BEARING = ("-mllvm", "-mtune=", "-mcmodel=", "-mmacos", "-masm=")
 
 
@@ -42,8 +43,42 @@ def find(selection: Selection) -> list[OwnFlag]:
     for flag, word in selection.flags.passed_by("copt", "cxxopt"):
         if flag.line.is_given:
             found.append(OwnFlag(word, flag))
-    bearing = [own for own in found if own.word.startswith("-m")]
+    bearing = [own for own in found if own.word.startswith("-m") and not _is_void(own, selection)]
     return [] if compiler.cl else [own for own in bearing if not own.word.startswith(_NO_BEARING)]
+
+
+def _is_void(own: OwnFlag, selection: Selection) -> bool:
+    """Whether it is a `-march` that one of bzconf's CPU configs replaces."""
+    applied, request = selection.flags.applied, selection.request
+    if not own.word.startswith(_WHOLE_CPU) or not own.flag or own.flag.name != "copt":
+        return False
+    ours = set(request.declarations["cpu"].configs) - set(request.rc.configs)
+    return any(f.name == "config" and f.value in ours for f in applied[applied.index(own.flag) :])
+
+
+def _unknown_extensions(flags: list[OwnFlag], selection: Selection) -> frozenset[str]:
+    """The extensions that these flags turn on, which the compiler knows and bzconf does not."""
+    known = {feature.option for feature in X86_FEATURES.values()} | _OF_EVERY_X86_64
+    found: set[str] = set()
+    for own in flags:
+        if own.word.startswith("-mno-"):
+            found.discard(own.word.removeprefix("-mno-"))
+        elif (name := own.word.removeprefix("-m")) not in known and _is_extension(name, selection):
+            found.add(name)
+    return frozenset(found)
+
+
+def _is_extension(name: str, selection: Selection) -> bool:
+    """The compiler lists the extensions that it knows, and announces each with a macro."""
+    if selection.compiler.triple.family != "x86_64" or not re.fullmatch(r"[\w.-]+", name):
+        return False
+    if name in selection.compiler.known_features:
+        return True
+    letters = re.sub("[^A-Z0-9]", "", name.upper())  # clang lists APX only by its parts.
+    spellings = {letters, re.sub("[^A-Z0-9]", "_", name.upper()), f"{letters[:-1]}_{letters[-1:]}"}
+    is_absent = " && ".join(f"!defined(__{spelling}__)" for spelling in sorted(spellings))
+    program = Program(sources.quiet("main.cc", sources.refuse_if(is_absent, "no")), link=False)
+    return selection.prove(program).ok
 
 
 def features_named(flags: list[OwnFlag]) -> frozenset[str]:
@@ -69,12 +104,15 @@ def effect(with_ours: Selection, without_ours: Selection, target: CpuTarget) -> 
     after = _measure(theirs, theirs.flags, target.family)
     if before is None or after is None:  # The toolchain's proof will say what is wrong.
         return None
-    if before == after and (is_stated or not whole_cpu):
+    unknown = _unknown_extensions(flags, with_ours)
+    if before == after and (is_stated or not whole_cpu) and not unknown:
         return None
     features = after if whole_cpu else (target.features - (before - after)) | (after - before)
+    features |= unknown
     culprit = whole_cpu[-1] if whole_cpu else _culprit(flags, before ^ after)
     changes_level = settings_of(features) != settings_of(target.features)
-    if is_stated and (whole_cpu or changes_level or before - after):
+    may_change = not is_stated or with_ours.request.rc.is_for_one_build
+    if not may_change and (whole_cpu or changes_level or before - after):
         raise _contradiction(answers, target.family, culprit, before, after)
     if whole_cpu or changes_level or before - after:
         name = culprit.word.partition("=")[2] or level_of(target.family, features).name
@@ -99,7 +137,13 @@ def _contradiction(
         change = f"off {targets.listed(family, before - after)}"
     return Impossible(
         f"{culprit} contradicts the CPU {answers.text('cpu')}{answers.source_note('cpu')}.",
-        "remove that flag and choose the instruction sets with --cpu, or pass --cpu auto.",
+        Fix(
+            "remove that flag and choose the instruction sets",
+            Change("cpu"),
+            ", or ",
+            Change("cpu", "auto"),
+            ".",
+        ),
         details=[f"It turns {change}."],
         option="cpu",
     )

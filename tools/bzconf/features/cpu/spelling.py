@@ -123,7 +123,13 @@ def _cl(target: CpuTarget, compiler: Compiler) -> CpuFlags:
 def _x86(
     target: CpuTarget, compiler: Compiler, everyone: list[Compiler], tune: str | None
 ) -> CpuFlags:
-    if target.kind == "named" and (march := names.flag_for(target.model, compiler)):
+    if all(one.path in target.known_by for one in everyone):
+        return CpuFlags(target, (f"-march={target.model}",), target.extras)
+    if (
+        target.kind == "named"
+        and not target.known_by
+        and (march := names.flag_for(target.model, compiler))
+    ):
         return CpuFlags(target, (march,), target.extras)
     target = known_to(target, [compiler])
     if target.kind == "native" and (nearest := _by_nearest_name(target, everyone)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine.request import Request
 from bzconf.features.cpu import names
 from bzconf.machine import cpu_levels
@@ -37,6 +37,7 @@ class CpuTarget(NamedTuple):
     extras: frozenset[str] = frozenset()  # The features that its level or CPU does not imply.
     required: frozenset[str] = frozenset()  # Those that were asked for, and may not be left out.
     floor: str = ""  # The oldest CPU, where the compiler's flags ask for more than the level does.
+    known_by: frozenset[str] = frozenset()  # The compilers that know a name which bzconf does not.
 
     @property
     def level(self) -> Level:
@@ -118,7 +119,7 @@ def choose(request: Request) -> CpuTarget:
             raise Impossible(
                 f"{machine.name} cannot run code for {word}{request.answers.source_note('cpu')}: "
                 f"{lack}.",
-                f"pass --cpu auto, which gives {_automatic(request).name}.",
+                Fix(Change("cpu", "auto"), f", which gives {_automatic(request).name}."),
                 option="cpu",
             )
     return target
@@ -151,11 +152,28 @@ def _stated(request: Request, word: str) -> CpuTarget:
     target = baseline(family)._replace(name=word)
     if names.lookup(first):
         target = CpuTarget(word, family, _relevant(family, names.features(first)), "named")
+    elif names.is_unlisted(first):
+        target = _from_compilers(request, word, family)
     required = cpu_levels.levels(family).get(first, frozenset())
     names.check_extensions([family], extensions)
     for extension in extensions:
         required |= cpu_levels.extensions(family)[extension]
     return target.with_features(target.features | required)._replace(required=required)
+
+
+def _from_compilers(request: Request, word: str, family: str) -> CpuTarget:
+    """A CPU that is newer than bzconf's list is what the installed compilers say it is."""
+    name, known = word.partition("+")[0], {}
+    for compiler in request.compilers.working():
+        is_fit = compiler.triple.family == family and not compiler.cl
+        if is_fit and (found := names.as_compiler_knows(name, compiler, request.host)) is not None:
+            known[compiler.path] = _relevant(family, found)
+    if not known:
+        error = names.unknown(word)
+        error.details, error.option = ("No compiler of this machine knows that name.",), "cpu"
+        raise error
+    features = frozenset[str]().union(*known.values())
+    return CpuTarget(word, family, features, "named", known_by=frozenset(known))
 
 
 def _relevant(family: str, features: frozenset[str]) -> frozenset[str]:

@@ -42,8 +42,8 @@ def choose(
     if not unaware:
         return Tuning(_name_in(model, everyone))
     whose = "" if unaware[0] is compiler else f", of --config={unaware[0].family},"
-    stand_in = recognised or (_forerunner(model, everyone) if family == "x86_64" else None)
-    return Tuning(stand_in, f"{_title(unaware[0])}{whose} does not know {model}")
+    nearest = recognised or (_forerunner(model, everyone) if family == "x86_64" else None)
+    return Tuning(nearest, f"{_title(unaware[0])}{whose} does not know {model}")
 
 
 def proved(selection: Selection, tuning: Tuning) -> Tuning:

@@ -1,10 +1,12 @@
 """CUDA architectures, in every spelling that people use."""
 
+import enum
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from bzconf.base.errors import Malformed
+from bzconf.base.version import Version
 
 # Server and desktop members only: a Jetson's architecture is asked for by number.
 FAMILIES = {
@@ -18,15 +20,36 @@ FAMILIES = {
     "lovelace": (89,),
     "hopper": (90,),
     "blackwell": (100, 103, 120, 121),
+    "rubin": (107,),
 }
 # Binary code for these runs on that very chip alone, and they run no desktop's.
 _TEGRA = frozenset({32, 53, 62, 72, 87, 88, 101, 110})
-KEYWORDS = ("native", "all", "all-major")
+KEYWORDS = ("native", "native-real", "all", "all-major")
 
 _ARCH = re.compile(
     r"(?P<prefix>sm|compute)?[_-]?"
     r"(?P<number>[1-9][0-9]?\.[0-9]|[2-9][0-9]|[1-9][0-9]{2})(?P<suffix>[af]?)"
     r"(?P<tail>-real|-virtual|\+ptx)?"
+)
+# The first pattern that matches counts. Spaces and dashes are taken out before.
+_PRODUCTS = (
+    (r"g?b300", "10.3"),
+    (r"g?b[12]00", "10.0"),
+    (r"gb10|dgxspark", "12.1"),
+    (r"rtx50[5-9]0|rtxpro\d000", "12.0"),
+    (r"thor", "11.0"),
+    (r"g?h[128]00|h20", "9.0"),
+    (r"rtx40[5-9]0|rtx\d[05]00ada|l40s?|l[24]0?\b", "8.9"),
+    (r"orin", "8.7"),
+    (r"rtx30[5-9]0|a[2456][05]00", "8.6"),
+    (r"a[18]00|a30\b", "8.0"),
+    (r"a10g?\b|a16\b|a2\b|a40\b", "8.6"),
+    (r"t4\b|rtx20[678]0|gtx16[356]0|titanrtx", "7.5"),
+    (r"xavier", "7.2"),
+    (r"v100|titanv", "7.0"),
+    (r"p100", "6.0"),
+    (r"gtx10[5-8]0|p40?\b", "6.1"),
+    (r"k80", "3.7"),
 )
 
 
@@ -139,10 +162,9 @@ def _unreadable(token: str, text: str) -> Malformed:
             f"write {comma[1]}.{comma[2]}, with a dot.",
         )
     cause = f"{token[:40]!r} is not a CUDA architecture."
-    from bzconf.features.cuda.products import capability_of
 
     for entry in re.split("[,;]", text):
-        if token in entry and (capability := capability_of(entry)):
+        if token in entry and (capability := _capability_of(entry)):
             cause = f"{entry.strip()[:40]!r} is a GPU's name, not a CUDA architecture."
             return Malformed(cause, f"write its compute capability, {capability}.")
     if re.fullmatch("1?[0-9]", token):
@@ -150,3 +172,28 @@ def _unreadable(token: str, text: str) -> Malformed:
     return Malformed(
         cause, "write it like 8.6, 86, sm_86, compute_86, 9.0a, Ampere, native or all-major."
     )
+
+
+def _capability_of(text: str) -> str | None:
+    name = re.sub(r"[ _-]", "", re.sub(r"[ -]\d+ ?gb\b|\b(pcie|sxm\d?)\b", "", text.lower()))
+    return next((capability for pattern, capability in _PRODUCTS if re.search(pattern, name)), None)
+
+
+class Fit(enum.Enum):
+    BINARY = enum.auto()
+    PTX = enum.auto()  # The driver compiles it when the program starts.
+    PTX_TOO_NEW = enum.auto()  # Only binary code may be newer than the driver's minor version.
+    NO_CODE = enum.auto()
+
+
+def driver_is_too_old(toolkit: Version | None, driver: Version | None) -> bool:
+    """`driver` is the newest CUDA that the driver runs."""
+    return bool(driver and toolkit and driver.major < toolkit.major)
+
+
+def fit_of(archs: Archs, toolkit: Version | None, gpu: CudaArch, driver: Version | None) -> Fit:
+    if any(arch.binary_runs_on(gpu) for arch in archs.sass):
+        return Fit.BINARY
+    if not archs.runs_on(gpu):
+        return Fit.NO_CODE
+    return Fit.PTX_TOO_NEW if driver and toolkit and driver < toolkit[: len(driver)] else Fit.PTX

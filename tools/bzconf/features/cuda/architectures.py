@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible, Malformed
 from bzconf.engine.request import Request
+from bzconf.environment import advice
 from bzconf.features.cuda import rules_cuda
 from bzconf.features.cuda.arch import FAMILIES, ArchRequest, Archs, CudaArch, parse_archs
 from bzconf.features.cuda.hardware import gpus_of, none_found
@@ -11,6 +12,8 @@ from bzconf.features.cuda.toolkits import Toolkit
 from bzconf.machine.machine import Machine
 
 FROM_GPUS = " (from the GPUs found)"
+
+_NEWEST_OF_12_9 = 121
 
 
 def archs_for(toolkit: Toolkit, request: Request) -> Archs:
@@ -22,7 +25,7 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     stated_note = request.answers.source_note("cuda-archs")
     source_note = stated_note or FROM_GPUS
     if text or any(gpus_of(machine).devices for machine in request.machines):
-        asked = parse_archs(text or "native")
+        asked = _parsed(text or "native", stated_note)
         archs = expand(asked, allowed, request.machines, f"CUDA {toolkit.version}")
     elif allowed:
         archs = Archs.of(allowed[:1], allowed[:1])
@@ -33,10 +36,16 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
             raise Impossible(
                 f"{request.project.who_requires('cuda-archs')} requires compute capability "
                 f"{floor}, not {arch.dotted}{source_note}.",
-                f"pass --cuda-archs with capabilities that are {floor}.",
+                Fix(f"give capabilities that are {floor}", Change("cuda-archs"), "."),
                 option="cuda-archs",
             )
-    check_supported(archs, toolkit.archs, f"CUDA {toolkit.version}", stated_note)
+    try:
+        check_supported(archs, toolkit.archs, f"CUDA {toolkit.version}", stated_note)
+    except Impossible as refusal:
+        if toolkit.archs[-1].number < archs.every[-1].number <= _NEWEST_OF_12_9:
+            refusal.fix = advice.with_line(request.host, refusal.fix, "cuda", "12.9")
+        raise
+    _refuse_both_forms(archs, stated_note)
     for arch in archs.every:
         if rules and not rules.knows(arch):
             raise Impossible(
@@ -47,6 +56,31 @@ def archs_for(toolkit: Toolkit, request: Request) -> Archs:
     return archs
 
 
+def _refuse_both_forms(archs: Archs, stated_note: str) -> None:
+    """A family's binary code has the very name of the plain one, so nvcc takes only one of them."""
+    plain = [
+        arch for arch in archs.sass if not arch.suffix and arch._replace(suffix="f") in archs.sass
+    ]
+    if plain:
+        rest, name = Archs.of(set(archs.sass) - set(plain), archs.ptx), plain[0].dotted
+        raise Impossible(
+            f"one binary cannot have code for both {name} and {name}f{stated_note}.",
+            Fix(
+                f"keep {name}f, which runs on the same GPUs: ", Change("cuda-archs", str(rest)), "."
+            ),
+            option="cuda-archs",
+        )
+
+
+def _parsed(text: str, stated_note: str) -> ArchRequest:
+    """Another tool's variable is first checked here. It is no fault unless CUDA is built."""
+    try:
+        return parse_archs(text)
+    except Malformed as error:
+        cause = f"{error.cause.rstrip('.')}{stated_note}."
+        raise Impossible(cause, error.fix, option="cuda-archs") from None
+
+
 def expand(
     asked: ArchRequest, known: list[CudaArch], machines: Sequence[Machine], title: str
 ) -> Archs:
@@ -54,7 +88,8 @@ def expand(
     gpus = [gpu.arch for machine in machines for gpu in gpus_of(machine).devices]
     sass = [entry.arch for entry in asked.entries if entry.sass]
     ptx = [entry.arch for entry in asked.entries if entry.ptx]
-    for word in asked.words:
+    for stated in asked.words:
+        word = stated.removesuffix("-real")
         if word == "native":
             members = [_nearest(gpu, known) for gpu in gpus]
         elif word in FAMILIES:
@@ -64,7 +99,7 @@ def expand(
         if not members and word == "native":
             raise Impossible(
                 f"`native` means the GPUs that are found, and {none_found(machines)}.",
-                "name the capabilities, such as 8.6, or describe a machine with --machine.",
+                "name the capabilities, such as 8.6, or use a snapshot of a machine with them.",
                 option="cuda-archs",
             )
         if not members:
@@ -75,7 +110,7 @@ def expand(
                 option="cuda-archs",
             )
         sass += members
-        ptx.append(max(members))
+        ptx += [max(members)] if word == stated else []
         ptx += [_nearest(gpu, known) for gpu in gpus if word == "native" and gpu not in known]
     return Archs.of(sass, ptx)
 
@@ -94,9 +129,14 @@ def check_supported(
         names = ", ".join(arch.dotted for arch in missing)
         rest = Archs.of(*([a for a in code if a in known] for code in (archs.sass, archs.ptx)))
         within = known and known[0] < missing[0] and missing[0].number <= known[-1].number
-        fix = f"drop {names}" + (f" (--cuda-archs {rest})." if rest.every else ".")
+        way = [": ", Change("cuda-archs", str(rest))] if rest.every else list[str | Change]()
+        fix = Fix(f"drop {names}", *way, ".")
         if not stated_note:
-            fix = "use an older CUDA, or name the capabilities to build for with --cuda-archs."
+            fix = Fix(
+                "use an older CUDA, or name the capabilities to build for",
+                Change("cuda-archs"),
+                ".",
+            )
         raise Impossible(
             f"{title} cannot build for compute capability {names}{stated_note or FROM_GPUS}.",
             fix,

@@ -8,8 +8,9 @@ from bzconf.base.render import render
 from bzconf.features.cuda.arch import Archs
 from bzconf.features.cuda.toolkits import Toolkit
 from bzconf.gpu.language import Command
+from bzconf.libraries import usage
 from bzconf.state.machine_package import MachinePackage
-from bzconf.toolchain import guest_clang
+from bzconf.toolchain import toolchain
 from bzconf.toolchain.compiler import Compiler
 
 # nvcc hands its host compiler code of its own writing, which these warnings find fault with.
@@ -65,6 +66,7 @@ class _Tools(NamedTuple):
             clang=self.clang.path if self.clang and self.clang != self.host else None,
             clang_flags=[*self._clang_flags(self.clang), mark] if self.clang else [],
             copts=self.copts,
+            for_nvcc=usage.FOR_NVCC,
             not_for_nvcc="|".join(map(re.escape, _NOT_FOR_NVCC.split())).replace("\\-", "-"),
         )
 
@@ -83,7 +85,7 @@ class _Tools(NamedTuple):
     def _clang_flags(self, clang: Compiler) -> list[str]:
         return [
             *("-x", "cuda", f"--cuda-path={self.toolkit.clang_root}"),
-            *guest_clang.flags(self.host, clang),
+            *toolchain.guest_clang_flags(self.host, clang),
             *(f"--cuda-gpu-arch=sm_{arch}" for arch in self.archs.sass),
             "--no-cuda-include-ptx=all",
             *(f"--cuda-include-ptx=sm_{arch}" for arch in self.archs.ptx),

@@ -7,6 +7,7 @@ from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement, Version
 from bzconf.engine.declaration import Declaration, KnownFailure, PackagePart
 from bzconf.features.cuda.arch import CudaArch, parse_archs
+from bzconf.features.cuda.variables import DIALECTS
 from bzconf.workspace.project.model import Limit
 from bzconf.workspace.settings import Setting, chain, switch
 
@@ -65,7 +66,7 @@ _OPTIONS = (
         turns_on="cuda",
         names_tool=True,
     ),
-    CUDA_ARCHS,
+    CUDA_ARCHS._replace(ambient_variables=tuple(DIALECTS), dialects=tuple(DIALECTS.items())),
     Option(
         "cuda-compiler",
         "choice",

@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
+from bzconf.base.version import Version
+from bzconf.engine import library_wishes
 from bzconf.engine.records import Row
 from bzconf.engine.request import Request
-from bzconf.features.cuda import (
-    architectures,
-    frameworks,
-    hardware,
-    libraries,
-    rules_cuda,
-    toolkits,
-)
+from bzconf.features.cuda import architectures, hardware, libraries, rules_cuda, toolkits
 from bzconf.features.cuda.declaration import LIBRARIES
 from bzconf.features.cuda.target import CudaTarget
 from bzconf.features.cuda.toolkits import Toolkit
 from bzconf.gpu import driver
 from bzconf.gpu.language import Language, OtherRules, Survey
+from bzconf.libraries import python
 from bzconf.machine.host import Host
 from bzconf.machine.machine import Machine
 from bzconf.toolchain.compiler import Unusable
+from bzconf.workspace.project.conditions import names_in
+from bzconf.workspace.project.model import FRAMEWORKS
 
 _COMPILERS = {"nvcc": "cuda", "clang": "cuda_clang"}
 _SOURCE = """
@@ -49,12 +47,18 @@ class Cuda(Language):
         return toolkits.at(host, path)
 
     def target(self, toolkit: Toolkit, request: Request) -> CudaTarget:
-        frameworks.check(toolkit, request)
+        _check_frameworks(toolkit, request)
         return CudaTarget(toolkit, architectures.archs_for(toolkit, request))
 
     def stated_path(self, request: Request) -> tuple[str, str]:
         libraries.check_stated(request)
         (ours, our_note), rules = super().stated_path(request), rules_cuda.find(request)
+        if rules and rules.downloads_toolkit and request.answers.asked_for("cuda-path"):
+            raise Impossible(
+                f"{ours}{our_note} would not be used: rules_cuda downloads one ({rules.place}).",
+                Fix("remove that `components_mapping`, or ", Change("cuda-path", "auto"), "."),
+                option="cuda-path",
+            )
         if not rules or not rules.toolkit_path:
             return ours, our_note
         # rules_cuda then ignores CUDA_PATH.
@@ -64,7 +68,7 @@ class Cuda(Language):
         if is_stated and toolkits.at(request.host, ours) != theirs:
             raise Impossible(
                 f"{ours}{our_note} would not be used: rules_cuda takes {path}{note}.",
-                "remove that `toolkit_path`, or pass --cuda-path auto.",
+                Fix("remove that `toolkit_path`, or ", Change("cuda-path", "auto"), "."),
                 option="cuda-path",
             )
         return path, note
@@ -110,4 +114,33 @@ def _toolkit_json(toolkit: Toolkit) -> dict[str, object]:
 
 
 LANGUAGE = Cuda()
+
+
+def _check_frameworks(toolkit: Toolkit, request: Request) -> None:
+    """Two major versions of CUDA's libraries cannot serve one process."""
+    project = request.project
+    passed = [*(c.name for c in project.checks), *(need.setting for need in project.needs)]
+    on = request.matching_settings(["cuda", request.facts.machine.os], passed)
+    own = {setting.name for setting in project.settings}
+    for need in filter(None, map(project.need, FRAMEWORKS)):
+        if library_wishes.turned_off(request, need.name) or (
+            need.when and own.issuperset(names_in(need.when)) and need.when not in on
+        ):
+            continue
+        said = python.ask(request.host, library_wishes.stated_python(request), need.identifier)
+        theirs = Version.find(said.get("cuda") or "") if isinstance(said, dict) else None
+        if theirs and theirs.major != toolkit.version.major:
+            raise Impossible(
+                f"{need.name} was built with CUDA {theirs}, and cannot work with {toolkit}.",
+                Fix(
+                    f"choose a CUDA {theirs.major} toolkit",
+                    Change("cuda-path"),
+                    f", install a {need.name} for CUDA {toolkit.version.major}, or ",
+                    Change("cuda", False),
+                    ".",
+                ),
+                option="cuda-path",
+            )
+
+
 FEATURE = driver.feature(LANGUAGE)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from bzconf.base import elf
 from bzconf.base.textfile import read_system_file
 from bzconf.base.version import Version
-from bzconf.dependencies import from_flags, linking, prefix
-from bzconf.dependencies.dependency import Dependency
 from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.libraries import from_flags, linking, prefix
+from bzconf.libraries.dependency import Dependency
 from bzconf.machine.host import Host
 
 _INCLUDE = (
@@ -164,7 +165,7 @@ def below(host: Host, name: str, root: Path, toolkit: Toolkit | None) -> Iterato
         if not layout.stem:
             yield from_flags.with_digest(host, found)
         for shared in _shared_files(host, name, root, version) if layout.stem else ():
-            if not toolkit or linking.built_for(shared) == toolkit.home.family:
+            if not toolkit or elf.built_for(shared) == toolkit.home.family:
                 yield from_flags.with_digest(host, _linking(found, name, shared), [shared])
 
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from bzconf.base.errors import Impossible
 from bzconf.base.version import Requirement
-from bzconf.dependencies.dependency import Dependency, NotFound
-from bzconf.dependencies.resolve import Result, Wanted, first_candidates, resolve
-from bzconf.dependencies.search import Found, Search, install_root, listed
-from bzconf.engine import searching
+from bzconf.engine import library_wishes
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.features.cuda import layouts
 from bzconf.features.cuda.declaration import LIBRARIES
 from bzconf.features.cuda.layouts import LAYOUTS
 from bzconf.features.cuda.toolkits import Toolkit
+from bzconf.libraries.dependency import Dependency, NotFound
+from bzconf.libraries.resolve import Inquiry, Result, first_candidates, resolve
+from bzconf.libraries.search import Found, Search, install_root, listed
 from bzconf.machine.host import Host
 from bzconf.toolchain import sources
 from bzconf.toolchain.program import Program, Verdict
@@ -85,10 +85,10 @@ def prove(selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
     request, wanted, results = selection.request, {}, {}
     for name in LAYOUTS:
         need = request.project.need(name)
-        if off := need and searching.turned_off(request, need.name):
+        if off := need and library_wishes.turned_off(request, need.name):
             results[name] = off
             continue
-        where = searching.search_for(selection, need.name if need else None)
+        where = library_wishes.search_for(selection, need.name if need else None)
         if (
             name in LIBRARIES
             and not where.prefix
@@ -97,7 +97,7 @@ def prove(selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
             where = Search(where.host, where.toolchain, where.workspace, Path(root))
         finder = partial(_find, name=name, toolkit=toolkit)
         proofs = partial(lambda found, name: [_program({name: found})], name=name)
-        wanted[name] = Wanted(where, [finder], proofs, need.version if need else Requirement())
+        wanted[name] = Inquiry(where, [finder], proofs, need.version if need else Requirement())
 
     def prove_all(programs: Sequence[Program]) -> list[Verdict]:
         verdicts = selection.prove_all(programs)
@@ -120,7 +120,10 @@ def prove(selection: Selection, toolkit: Toolkit) -> dict[str, Result]:
             raise _unusable(
                 request, name, f"it does not {result.verdict.action}: {result.verdict.message}"
             )
-        results[name] = result._replace(fix=layouts.how_to_install(name, toolkit))
+        fix, environment = layouts.how_to_install(name, toolkit), request.host.environment
+        if environment and environment.holds(toolkit.root) and LAYOUTS[name].packages:
+            fix = environment.how_to_add(LAYOUTS[name].packages.split()[0])
+        results[name] = result._replace(fix=fix)
     return results
 
 

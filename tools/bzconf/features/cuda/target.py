@@ -6,25 +6,26 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bzconf.base.errors import Impossible
-from bzconf.dependencies.dependency import Dependency
-from bzconf.dependencies.resolve import Result
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine import compilers
 from bzconf.engine.records import Contribution, Decision, Line, Provided, Row
 from bzconf.engine.request import Request
-from bzconf.engine.selection import Needs, Selection
-from bzconf.features.cuda import command, compatibility, libraries, rules_cuda
-from bzconf.features.cuda.arch import Archs
-from bzconf.features.cuda.compatibility import Fit
+from bzconf.engine.selection import CompilerWishes, Selection
+from bzconf.features.cuda import command, libraries, rules_cuda
+from bzconf.features.cuda.arch import Archs, Fit, driver_is_too_old, fit_of
 from bzconf.features.cuda.declaration import LIBRARIES, MIN_SM, TOOLKIT_LIBRARIES
 from bzconf.features.cuda.hardware import gpus_of
 from bzconf.features.cuda.toolkits import Toolkit, home_for
 from bzconf.gpu.language import Advice, Command, Device, Target
+from bzconf.libraries.dependency import Dependency
+from bzconf.libraries.resolve import Result
 from bzconf.machine.machine import Machine
 from bzconf.toolchain.program import Verdict
 from bzconf.workspace import settings
 
 _TOO_NEW = re.compile(r"gcc versions later than (?P<newest>\d+)|must be less than (?P<past>\d+)")
+
+_TO_NVCC = Change("cuda-compiler", "nvcc")
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,22 @@ class CudaTarget(Target):
     toolkit: Toolkit
     archs: Archs
 
+    inputs = (
+        *(f"bin/{name}" for name in ("nvcc", "nvcc.profile", "cudafe++", "fatbinary", "nvlink")),
+        *("bin/ptxas", "bin/bin2c", "bin/crt/*", "targets/*/bin/*", "targets/*/include/**"),
+        *("nvvm/lib64/*.so*", "targets/*/nvvm/**", "targets/*/lib/libcudadevrt.a"),
+    )
+
     @property
     def archs_text(self) -> str:
         return str(self.archs)
 
     @property
-    def needs(self) -> Needs:
+    def needs(self) -> CompilerWishes:
         """A conda toolkit brings compilers along."""
         limits = {"gcc": self.toolkit.newest_gcc, "clang": self.toolkit.newest_clang}
         newest = {family: limit for family, limit in limits.items() if limit}
-        return Needs(folders=(Path(self.toolkit.nvcc).parent,), newest=newest)
+        return CompilerWishes(folders=(Path(self.toolkit.nvcc).parent,), newest=newest)
 
     def for_family(self, family: str) -> "CudaTarget":
         is_jetson = family == "aarch64" and all(arch.is_tegra for arch in self.archs.every)
@@ -65,14 +72,14 @@ class CudaTarget(Target):
     def driver_faults(self, machine: Machine) -> Iterator[str]:
         version, gpus = self.toolkit.version, gpus_of(machine)
         driver = f"the driver of {machine.name} ({gpus.driver or 'unknown version'})"
-        if gpus.devices and compatibility.driver_is_too_old(version, gpus.cuda):
+        if gpus.devices and driver_is_too_old(version, gpus.cuda):
             yield (
                 f"{driver} runs CUDA {gpus.cuda} at most, too old for CUDA {version}: programs "
                 "will build, but cannot use the GPU until it is updated."
             )
             return
         for gpu in dict.fromkeys(gpus.devices):
-            if compatibility.fit(self.archs, version, gpu.arch, gpus.cuda) == Fit.PTX_TOO_NEW:
+            if fit_of(self.archs, version, gpu.arch, gpus.cuda) == Fit.PTX_TOO_NEW:
                 yield (
                     f"{gpu} would need the PTX of CUDA {version}, and {driver} reads it only up "
                     f"to {gpus.cuda}; add {gpu.arch.dotted}, or update the driver."
@@ -109,14 +116,14 @@ class CudaTarget(Target):
             if arch not in self.archs.sass:
                 raise Impossible(
                     f"clang cannot build PTX without binary code ({arch}-virtual).",
-                    f"write {arch.dotted}, or pass --cuda-compiler nvcc.",
+                    Fix(f"write {arch.dotted}, or ", _TO_NVCC, "."),
                     option="cuda-compiler",
                 )
         clangs = [host] if host.family == "clang" else compilers.installed(request, "clang")
         if not clangs:
             raise Impossible(
                 "no clang was found to compile CUDA sources.",
-                "install clang, or pass --cuda-compiler nvcc.",
+                Fix("install clang, or ", _TO_NVCC, "."),
                 option="cuda-compiler",
             )
         for clang in clangs:
@@ -127,6 +134,11 @@ class CudaTarget(Target):
 
     def libraries(self, selection: Selection) -> dict[str, Result]:
         return libraries.prove(selection, self.toolkit)
+
+    @property
+    def doubtful_header(self) -> str:
+        """gcc's later bug-fix releases use built-in functions that these toolkits do not know."""
+        return "immintrin.h" if self.toolkit.version < (12, 6) else ""
 
     def host_refusal(
         self, request: Request, command: Command, verdict: Verdict
@@ -143,9 +155,9 @@ class CudaTarget(Target):
         )
 
     def advice(self, command: Command, verdict: Verdict) -> Advice | None:
-        fix = "pass --cuda-compiler nvcc, or use a clang that knows this CUDA and these GPUs."
+        fix = Fix(_TO_NVCC, ", or use a clang that knows this CUDA and these GPUs.")
         if "curand_mtgp32_kernel.h" in verdict.message:
-            fix = "install cuRAND's headers, which clang needs, or pass --cuda-compiler nvcc."
+            fix = Fix("install cuRAND's headers, which clang needs, or ", _TO_NVCC, ".")
         return Advice(fix, "cuda-compiler") if command.clang else None
 
     def describe(
@@ -177,7 +189,7 @@ class CudaTarget(Target):
             packages=[command.CLANGS_HEADERS, *([tree] if tree else [])],
             settings=[f"cuda_{compiler}", *floors],
             provided=Provided(prefixes=() if toolkit.layout == "debian" else (prefix,)),
-            watched=[toolkit.nvcc],
+            watched=[toolkit.nvcc, *toolkit.files],
             decisions=list(_decisions(commands, libraries)),
             summary=[Row("CUDA", summary)],
             json={"cuda": described},

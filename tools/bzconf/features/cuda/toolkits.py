@@ -1,5 +1,6 @@
 """CUDA toolkits: where they are, how each is laid out, and what it says that it supports."""
 
+import functools
 import os
 import platform
 import re
@@ -8,14 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bzconf.base import process
-from bzconf.base.errors import Impossible
+from bzconf.base.elf import built_for
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.base.textfile import read_system_file
 from bzconf.base.triple import family_of
 from bzconf.base.version import Version
-from bzconf.dependencies.linking import built_for
 from bzconf.features.cuda.arch import CudaArch
 from bzconf.machine.host import Host
 from bzconf.state.cache import digest
+from bzconf.state.content import content_digest
 from bzconf.toolchain.compiler import Unusable
 
 _ROOTS = (
@@ -53,10 +55,14 @@ class Toolkit:
     clang_root: str  # The folder that has `include` and `nvvm/libdevice`.
     layout: str  # standard, conda, wheel, debian or hpc-sdk
     archs: tuple[CudaArch, ...]
-    digest: str = ""
     newest_gcc: int | None = None  # As its header states. Only nvcc itself refuses a compiler.
     newest_clang: int | None = None
     files: tuple[str, ...] = ()
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Of its programs and its runtime, which are read only for a toolkit that is tried."""
+        return digest(self.version, process.parallel(content_digest, self.files))
 
     @property
     def nvcc_target(self) -> str:
@@ -139,7 +145,6 @@ def identify(host: Host, nvcc: Path) -> Toolkit | Unusable:
         clang_root=str(clang_root),
         layout=_layout(root),
         archs=archs,
-        digest=digest(banner.stdout, [path.stat().st_size for path in files if path.is_file()]),
         newest_gcc=newest_gcc,
         newest_clang=newest_clang,
         files=tuple(host.cache.watch(files)),
@@ -181,10 +186,10 @@ def home_for(toolkit: Toolkit, family: str, *, is_jetson: bool) -> Home:
     }
     fix = fixes.get(toolkit.layout, f"install NVIDIA's package cuda-cross-{kind}-{major}-{minor}")
     if family != "aarch64":
-        fix = "choose another with --cuda-path"
+        fix = Fix("choose another", Change("cuda-path"))
     raise Impossible(
         f"{toolkit} has no runtime library for {'a Jetson' if is_jetson else family}.",
-        f"{fix}; or pass --no-cuda.",
+        Fix(fix, "; or ", Change("cuda", False), "."),
         option="cuda-path",
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bzconf.engine import native
 from bzconf.engine.feature import Feature, only
 from bzconf.engine.records import Contribution, Decision, Line
 from bzconf.engine.selection import Selection
@@ -15,6 +16,7 @@ def configure(selection: Selection) -> Contribution:
     request = selection.request
     sharing.check(request)
     lines = [*_resource_lines(selection), *sharing.lines(request)]
+    lines += list(native.lines(selection, lines))
     tools = [path for part in selection.parts_of_both_compilers for path in part.tool_paths]
     if request.facts.machine.os == "linux" and any(path.startswith("/tmp/") for path in tools):
         reason = "A tool is in /tmp, which the sandbox would hide."
@@ -22,6 +24,7 @@ def configure(selection: Selection) -> Contribution:
     count, why = _jobs(selection)
     return Contribution(
         lines=lines,
+        follows=native.followed(selection),
         files=sharing.files(request),
         warnings=list(sharing.warnings(request)),
         decisions=[Decision("jobs", str(count), why)],

@@ -8,6 +8,7 @@ from bzconf.engine.feature import Feature, only
 from bzconf.engine.records import Contribution, Decision, Line, Row, each
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
+from bzconf.environment import advice
 from bzconf.features.flags.declaration import DECLARATION
 from bzconf.toolchain import standards
 from bzconf.toolchain.program import Verdict
@@ -29,6 +30,7 @@ def configure(selection: Selection) -> Contribution:
         names = ["host_cxxopt"] if theirs else ["cxxopt", "host_cxxopt"]
         flags = tuple(f"--{name}={flag}" for name in names)
         lines.append(Line(flags, f"The project needs C++{cxx}.", "cxx"))
+    lines += _oldest_macos(request)
     for line in _given_lines(request):
         # The compiler feature writes this variable.
         if not line.flags[0].startswith("--repo_env=BAZEL_LINKOPTS="):
@@ -44,11 +46,27 @@ def configure(selection: Selection) -> Contribution:
     )
 
 
+def _oldest_macos(request: Request) -> list[Line]:
+    """Left alone, Bazel builds for its SDK's version, or with no Xcode for macOS 10.11."""
+    host, given = request.host, request.given
+    if host.os != "macos":
+        return []
+    tool = host.which("sw_vers")
+    here = host.ask([tool, "-productVersion"]).stdout.strip().partition(".")[0] if tool else ""
+    versions = {
+        "macos_minimum_os": host.variable("MACOSX_DEPLOYMENT_TARGET") or (here and f"{here}.0"),
+        "host_macos_minimum_os": here and f"{here}.0",
+    }
+    flags = tuple(f"--{name}={v}" for name, v in versions.items() if v and not given.last(name))
+    return [Line(flags, "The oldest macOS that binaries start on.", "cc")] if flags else []
+
+
 def _refusal(selection: Selection, verdict: Verdict) -> Impossible:
+    host, compiler = selection.request.host, selection.compiler
     return Impossible(
-        f"{selection.compiler} cannot compile C++{selection.request.project.cxx}, "
+        f"{compiler} cannot compile C++{selection.request.project.cxx}, "
         "which the project requires.",
-        "install a newer compiler.",
+        advice.for_newer(host, "install a newer compiler.", compiler.family, compiler.version),
         details=[verdict.message],
         option="cc",
     )

@@ -1,10 +1,9 @@
 """Skips tests tagged `requires-gpu` where there is no GPU, keeping everybody's own filters."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from bzconf.engine.feature import Feature, only
-from bzconf.engine.records import Contribution, Decision, Line
+from bzconf.engine.records import Contribution, Decision, Line, Replacement
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
 from bzconf.workspace.rc.effective import Flag, expand, flags_in, last
@@ -25,6 +24,7 @@ def configure(selection: Selection) -> Contribution:
     problems = tuple(found.problem for found in machine.hardware.values() if found.problem)
     return Contribution(
         lines=list(_lines(selection, skipped, is_late=is_late)) if skipped else [],
+        replacements=list(_for_later_files(request, skipped)),
         needs_late_import=is_late,
         warnings=list(_warnings(request, skipped)),
         decisions=[Decision("tests", value, f"{machine.gpu_count} GPUs found", problems)],
@@ -72,7 +72,6 @@ def _lines(selection: Selection, skipped: Sequence[str], *, is_late: bool) -> It
             kept = f", and keep the filter of {theirs.line.file}" if theirs else ""
             flags, reason = (f"--{_FLAG}={merged}",), f"{_REASON}{kept}."
             yield Line(flags, reason, "tests", config, "test", late=is_late, proved=False)
-    yield from _for_later_files(request, skipped)
 
 
 def _warnings(request: Request, skipped: Sequence[str]) -> Iterator[str]:
@@ -91,15 +90,10 @@ def _replaceable(request: Request) -> str | None:
     return ([flag for flag in filters if not flag.line.config] or filters)[-1].value
 
 
-def _for_later_files(request: Request, skipped: Sequence[str]) -> Iterator[Line]:
-    """No line of the workspace's comes after the home file's, but a policy can replace a value."""
+def _for_later_files(request: Request, skipped: Sequence[str]) -> Iterator[Replacement]:
     value = _replaceable(request)
     if value is not None and (merged := _merged(value, skipped)):
-        old, new = (json.dumps(text, ensure_ascii=False) for text in (value, merged))
-        change = f"disallow_values {{ disallowed_values: {old} new_value: {new} }}"
-        policy = f'flag_policies {{ commands: "test" flag_name: "{_FLAG}" {change} }}'
-        reason = f"{_REASON}, beside your own filter."
-        yield Line((f"--invocation_policy={policy}",), reason, "tests", command="startup")
+        yield Replacement("test", _FLAG, value, merged)
 
 
 FEATURE = Feature(only(configure))

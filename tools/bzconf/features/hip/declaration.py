@@ -13,7 +13,6 @@ DECLARATION = Declaration(
             "bool",
             "Build HIP code, for AMD GPUs.",
             default_help="on if an AMD GPU and ROCm are found, or ROCm or architectures are given",
-            is_newer=True,
             question="Build HIP code, for AMD GPUs?",
         ),
         Option(
@@ -23,7 +22,6 @@ DECLARATION = Declaration(
             default_help="the newest that supports the GPUs",
             metavar="DIR",
             ambient_variables=("ROCM_PATH",),
-            is_newer=True,
             question="ROCm",
             turns_on="hip",
             names_tool=True,
@@ -36,7 +34,8 @@ DECLARATION = Declaration(
             metavar="LIST",
             tidy=lambda text, _: ",".join(arch.parse(text)),
             separator=",",
-            is_newer=True,
+            ambient_variables=("PYTORCH_ROCM_ARCH",),
+            dialects=(("PYTORCH_ROCM_ARCH", lambda text: " ".join(text.split())),),
             question="AMD GPU architectures",
             explanation="List them with commas. Code runs only on the architectures that it was "
             "built for. Each one adds build time and binary size.",

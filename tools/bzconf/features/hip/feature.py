@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bzconf.base.errors import Impossible
+from bzconf.base.errors import Change, Fix, Impossible
 from bzconf.engine.records import Row
 from bzconf.engine.request import Request
 from bzconf.features.hip import arch, hardware, installs
@@ -53,7 +53,11 @@ class Hip(Language):
                 note = request.answers.source_note("hip-archs") or " (from the GPUs found)"
                 raise Impossible(
                     f"{toolkit} cannot build for {name}{note}: its {lack} it.",
-                    "choose other architectures with --hip-archs, or install a newer ROCm.",
+                    Fix(
+                        "choose other architectures",
+                        Change("hip-archs"),
+                        ", or install a newer ROCm.",
+                    ),
                     details=[f"It supports {', '.join(toolkit.archs)}."],
                     option="hip-archs",
                 )
@@ -84,7 +88,7 @@ def _wanted_archs(rocm: Rocm, request: Request) -> list[str]:
     if "native" in asked and not present:
         raise Impossible(
             "`native` means the AMD GPUs that are found, and none was.",
-            "name the architectures, such as gfx90a, or describe a machine with --machine.",
+            "name the architectures, such as gfx90a, or use a snapshot of a machine with them.",
             option="hip-archs",
         )
     return [one for word in asked for one in (present if word == "native" else [word])]

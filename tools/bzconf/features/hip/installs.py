@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base import process
+from bzconf.base import elf, process
 from bzconf.base.triple import family_of
 from bzconf.base.version import Version
-from bzconf.dependencies import linking, prefix
 from bzconf.features.hip import arch
+from bzconf.libraries import prefix
 from bzconf.machine.host import Host
 from bzconf.toolchain import identify
 from bzconf.toolchain.compiler import Compiler, Unusable
@@ -97,7 +97,7 @@ def _first(
 ) -> Path | None:
     here = family_of(platform.machine())
     for path in (path for pattern in patterns for path in host.glob(pattern, root)):
-        if not is_library or linking.built_for(str(path)) in (here, None):
+        if not is_library or elf.built_for(str(path)) in (here, None):
             return path
     return None
 

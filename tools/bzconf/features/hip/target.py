@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bzconf.base.render import render
-from bzconf.dependencies import from_flags, linking
-from bzconf.dependencies.dependency import Dependency
-from bzconf.dependencies.resolve import Result
 from bzconf.engine.records import Contribution, Decision, Provided, Row
 from bzconf.engine.request import Request
 from bzconf.engine.selection import Selection
@@ -16,8 +13,11 @@ from bzconf.features.hip import arch
 from bzconf.features.hip.hardware import gpus_of
 from bzconf.features.hip.installs import Rocm
 from bzconf.gpu.language import Advice, Command, Device, Target
+from bzconf.libraries import from_flags, linking
+from bzconf.libraries.dependency import Dependency
+from bzconf.libraries.resolve import Result
 from bzconf.machine.machine import Machine
-from bzconf.toolchain import guest_clang
+from bzconf.toolchain import toolchain
 from bzconf.toolchain.program import Verdict
 
 
@@ -51,7 +51,7 @@ class HipTarget(Target):
             *(f"--offload-arch={name}" for name in self.archs),
             # A generic architecture needs this format, which only newer compilers default to.
             *(["-mcode-object-version=6"] if any(map(arch.is_generic, self.archs)) else []),
-            *guest_clang.flags(host, rocm.clang),
+            *toolchain.guest_clang_flags(host, rocm.clang),
             f"-DBZCONF_HIP_{rocm.clang.digest}",  # It makes a replaced compiler cause a rebuild.
         ]
         script = render(

@@ -11,6 +11,7 @@ from bzconf.answers.option import Option
 from bzconf.base.errors import Impossible
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement
+from bzconf.workspace.project import conditions
 from bzconf.workspace.project.model import Module, Need, Project
 
 
@@ -76,8 +77,10 @@ def _renamed_option(option: Option, module: Module) -> Option:
 
 
 def _when(when: str | None, module: Module) -> str | None:
-    is_its_own = any(setting.name == when for setting in module.project.settings)
-    return module.qualified(when) if when and is_its_own else when
+    if not when:
+        return None
+    own = {setting.name for setting in module.project.settings}
+    return conditions.of(when).renamed(lambda name: module.qualified(name) if name in own else name)
 
 
 def _with_requirements(whole: Project) -> Project:
@@ -114,6 +117,8 @@ def _with_libraries_shared(needs: Sequence[Need]) -> tuple[Need, ...]:
 
 
 def _is_same_library(one: Need, other: Need) -> bool:
+    if one.check_name or other.check_name:  # Only a dependency may take another's fallback.
+        return False
     if one.module == other.module or bool(one.program) != bool(other.program):
         return False
     for ours, theirs in zip(_ways(one), _ways(other), strict=True):

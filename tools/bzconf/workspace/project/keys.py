@@ -11,16 +11,30 @@ class Key(NamedTuple):
 
 
 TYPES = ("bool", "choice", "string", "int", "path")
-_WHEN = Key("text", "A setting that must match, such as `avx2`, `allocator=je` or `have_mpi`.")
+_WHEN = Key(
+    "any",
+    'A setting that must match, such as `avx2`, `allocator=je` or `"!have_mpi"`; a list of '
+    "conditions that must all hold; or a mapping with `not`, `all` or `any`.",
+)
 
 TOP = (
-    *("version", "requires", "uses", "defaults", "variables", "options", "checks"),
-    *("dependencies", "profiles", "templates", "install", "modules", "header"),
+    *("version", "requires", "uses", "defaults", "variables", "options", "check-defaults"),
+    *("have", "checks", "dependencies", "profiles", "templates", "install", "modules", "header"),
+    "environment",
 )
+ENVIRONMENT = {
+    "gcc": Key("text", "The version of gcc, such as 14. Default: the newest that fits the rest."),
+    "clang": Key("text", "The version of clang, in place of gcc."),
+    "glibc": Key("text", "The oldest glibc that binaries start on. Default: 2.28."),
+    "cuda": Key("text", "The version of CUDA, such as 12.9. It is fetched only where it is on."),
+    "packages": Key("texts", "conda-forge's packages, perhaps with versions, as in `fmt >=11`."),
+}
 HEADER = {
     "path": Key("text", "As an `#include` names it. Default: `bzconf/config.h`."),
     "prefix": Key(
-        "text", "Starts every macro. Default: `BZCONF_`, and none for checks and dependencies."
+        "text",
+        'Starts every macro; `""` is none. Default: `BZCONF_`, and none for checks and '
+        "dependencies.",
     ),
 }
 OPTION = {
@@ -49,18 +63,48 @@ OPTION = {
 }
 CHECK = {
     "header": Key("texts", "Headers that must be found."),
+    "header-if-present": Key("texts", "Headers to include ahead of those, where they exist."),
+    "defines": Key("texts", "Macros to define ahead of the headers, each NAME or NAME=VALUE."),
     "symbol": Key(
         "text", "A function, variable or macro that the headers declare, and that links."
     ),
+    "function": Key("text", "A function that links. With `header`, that must declare it too."),
+    "type": Key("text", "A complete type."),
+    "member": Key("text", "A member of a type, such as `struct stat.st_mtim`."),
     "library": Key("texts", "Libraries that must link, named as for `-l`."),
+    "library-if-needed": Key(
+        "texts", "Libraries to try one by one, if the check does not link without them."
+    ),
     "flag": Key("texts", "Compiler flags that must be accepted with no warning."),
     "pkg-config": Key("text", "A package, perhaps with a version, such as `zlib >= 1.2`."),
-    "compiles": Key("text", "Source code that must compile."),
+    "compiles": Key("text", "Source code that must compile and link. It need not have a `main`."),
     "sizeof": Key("text", "A type. The check's macro is its size in bytes."),
+    "alignof": Key("text", "A type. The check's macro is its alignment in bytes."),
+    "value": Key("text", "An integer constant expression. The check's macro is its value."),
+    "macro": Key("text", "The macro's whole name. Default: the prefix, and the check's name."),
     "language": Key("text", "c or c++. Default: c++."),
     "required": Key("bool", "Whether configure fails without it. Default: false."),
     "when": _WHEN,
     "help": Key("text", "Advice to show when a required check fails."),
+}
+CHECK_DEFAULTS = {
+    name: CHECK[name]
+    for name in ("language", "defines", "header", "header-if-present", "flag", "required", "when")
+}
+HAVE = {
+    "headers": Key("texts", "Each is a `header` check, such as `have_sys_mman_h`."),
+    "functions": Key("texts", "Each is a `function` check, such as `have_strlcat`."),
+    "types": Key("texts", "Each is a `type` check, such as `have_ssize_t`."),
+    "members": Key("texts", "Each is a `member` check, such as `have_struct_stat_st_mtim`."),
+    "sizes": Key("texts", "Each is a `sizeof` check, such as `sizeof_void_p`."),
+}
+# The key of a check that each of those lists stands for, and the start of the check's name.
+HAVE_KINDS = {
+    "headers": ("header", "have_"),
+    "functions": ("function", "have_"),
+    "types": ("type", "have_"),
+    "members": ("member", "have_"),
+    "sizes": ("sizeof", "sizeof_"),
 }
 DEPENDENCY = {
     "version": Key("texts", "The versions that will do, such as `>=1.2, <2`."),

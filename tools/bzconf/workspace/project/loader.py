@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 import bzconf
 from bzconf.answers.option import Option, absolute
@@ -13,11 +12,8 @@ from bzconf.base.errors import Impossible, Malformed, suggest
 from bzconf.base.paths import PROJECT_FILE
 from bzconf.base.version import Requirement, Version
 from bzconf.base.yamlfile import Node
-from bzconf.state.cache import digest
-from bzconf.workspace.project import keys, names, needs, presets, shipped
-from bzconf.workspace.project.checks import read_check
-from bzconf.workspace.project.header import read_header
-from bzconf.workspace.project.listed import read_listed
+from bzconf.state.cache import digest, fingerprint
+from bzconf.workspace.project import checks, environment, keys, names, needs, presets, shipped
 from bzconf.workspace.project.model import (
     FORMAT,
     STANDARDS,
@@ -30,9 +26,10 @@ from bzconf.workspace.project.model import (
     Template,
 )
 from bzconf.workspace.project.options import one_line, one_of, read_option, variable_name, word_list
+from bzconf.workspace.project.sections import read_header, read_listed
 
-_Item = TypeVar("_Item", Option, Check, Need)
 _NOT_CONFIGURING = ("version", "install")  # These sections have no bearing on a build.
+_READ: dict[tuple[Path, str], tuple[Project, dict[str, Node]]] = {}
 _NOTHING = Node(PROJECT_FILE, 1, "", empty=True)
 
 
@@ -45,11 +42,11 @@ def load(
     """The workspace's project file, joined with `modules`. With no file, it asks for nothing."""
     if PROJECT_FILE in unwritten:
         root = yamlfile.parse(unwritten[PROJECT_FILE].decode(), PROJECT_FILE, FORMAT)
+        project, sections = _declared(root, workspace, builtin, bzconf.__version__)
     elif os.path.lexists(workspace / PROJECT_FILE):
-        root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
+        project, sections = _own_file(workspace, builtin)
     else:
         return Project(builtin.options, digest=_digest({}, bzconf.__version__))
-    project, sections = _declared(root, workspace, builtin, bzconf.__version__)
     if modules:
         from bzconf.workspace.project import graph
 
@@ -62,6 +59,15 @@ def load(
     )
 
 
+def _own_file(workspace: Path, builtin: BuiltIns) -> tuple[Project, dict[str, Node]]:
+    """The command line needs it before the run does. It is read again only if it has changed."""
+    key = (workspace, fingerprint(str(workspace / PROJECT_FILE)))
+    if key not in _READ:
+        root = yamlfile.load(workspace / PROJECT_FILE, PROJECT_FILE, FORMAT)
+        _READ[key] = _declared(root, workspace, builtin, bzconf.__version__)
+    return _READ[key]
+
+
 def load_module(folder: Path, name: str, builtin: BuiltIns, writer: str) -> Project:
     """A module's own file. `writer` is the version of bzconf that its digest is for."""
     if not os.path.lexists(folder / PROJECT_FILE):
@@ -71,6 +77,8 @@ def load_module(folder: Path, name: str, builtin: BuiltIns, writer: str) -> Proj
     ignored = []
     if stated := [key.text() for key, _ in sections["defaults"].pairs()]:
         ignored.append(f"its defaults for {', '.join(stated)}")
+    if project.environment:
+        ignored.append("its environment")
     if project.templates:
         ignored.append("its templates")
     if adding := [option.name for option in project.own_options if option.bazelrc]:
@@ -96,13 +104,14 @@ def _declared(
     found = dataclasses.replace(root, value=pairs, kind="mapping").fields(keys.TOP)
     sections = {name: found.get(name, _NOTHING) for name in keys.TOP}
 
-    options = [(k, _conditioned(read_option(k, body))) for k, body in sections["options"].pairs()]
-    checks = [(k, _conditioned(read_check(k, body))) for k, body in sections["checks"].pairs()]
-    wanted = [(k, _conditioned(need)) for k, need in needs.read_section(sections["dependencies"])]
-    items: list[tuple[Node, names.Item]] = [*options, *checks, *wanted]
+    options = [(key, read_option(key, body)) for key, body in sections["options"].pairs()]
+    items: list[tuple[Node, names.Item]] = [*options, *checks.read_sections(sections)]
+    items += needs.read_section(sections["dependencies"])
+    header = read_header(sections["header"])
     taken = names.reserved()
     for key, item in items:
         names.claim(taken, key, item)
+    names.claim_macros(header, items, builtin.settings)
 
     requires = sections["requires"].fields((*builtin.limits, "cxx", "bzconf"))
     requires.pop("bzconf", None)
@@ -116,15 +125,17 @@ def _declared(
             name: _requirement(builtin.limits[name], node) for name, node in requires.items()
         },
         own_options=tuple(older.get(option.key, option) for option in own_options),
-        checks=tuple(check for _, check in checks),
-        needs=tuple(need for _, need in wanted),
+        checks=tuple(item for _, item in items if isinstance(item, Check)),
+        needs=tuple(item for _, item in items if isinstance(item, Need)),
         settings=names.nested_settings(items, builtin.settings),
         templates=_templates(sections["templates"]),
         install=shipped.read_section(sections["install"]),
-        header=read_header(sections["header"]),
+        header=header,
+        environment=environment.read_section(sections["environment"]),
         unused=_unused(found.get("uses"), builtin.optional),
         digest=_digest(found, writer),
         has_file=True,
+        has_check_rules=bool(found.keys() & {"checks", "have", "check-defaults"}),
         listed=read_listed(sections["modules"]),
     )
     return project, sections
@@ -196,10 +207,6 @@ def _variables(node: Node, options: list[Option], taken: dict[str, str]) -> dict
             raise key.error(f"the variable {variable} belongs to {holder}.", "choose another.")
         changed[option.key] = option._replace(own_variables=(*option.own_variables, variable))
     return changed
-
-
-def _conditioned(item: _Item) -> _Item:
-    return item._replace(when=names.condition(item.when)) if item.when else item
 
 
 def _anchored(option: Option, workspace: Path) -> Option:

@@ -1,9 +1,9 @@
 """What a project asks of bzconf."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bzconf.answers import wishes
 from bzconf.answers.answers import Preset
@@ -21,6 +21,8 @@ FORMAT = 1
 STANDARDS = ("11", "14", "17", "20", "23", "26")
 FRAMEWORKS = ("torch", "tensorflow", "jax")
 PYTHON_PACKAGES = ("numpy", "pybind11", "nanobind", *FRAMEWORKS)
+# These bring a library of the compiler's with them, so they go to the link and to dependents too.
+RUNTIME_FLAG = re.compile(r"-f(openmp|openacc|gnu-tm|blocks|sanitize=).*|-pthread")
 
 
 class Limit(NamedTuple):
@@ -45,17 +47,37 @@ class Check(NamedTuple):
 
     name: str
     headers: tuple[str, ...] = ()
+    headers_if_present: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()  # Each is NAME or NAME=VALUE.
     symbol: str | None = None
+    function: str | None = None
+    type: str | None = None
+    member: str | None = None
     libraries: tuple[str, ...] = ()
+    libraries_if_needed: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     package: str | None = None
     snippet: str | None = None
     sizeof: str | None = None
+    alignof: str | None = None
+    value: str | None = None
     language: str = "c++"
     required: bool = False
     when: str | None = None
     help: str = ""
-    links: bool = False  # It gives a library.
+    macro: str = ""  # In place of the one that its name would give.
+
+    @property
+    def is_number(self) -> bool:
+        return bool(self.sizeof or self.alignof or self.value)
+
+    @property
+    def links(self) -> bool:
+        has_linker_flag = any(flag.startswith("-Wl,") for flag in self.flags)
+        return bool(self.symbol or self.function or self.snippet or has_linker_flag)
+
+    def is_required_under(self, settings: Collection[str]) -> bool:
+        return self.required and (not self.when or self.when in settings)
 
 
 class Need(NamedTuple):
@@ -72,6 +94,8 @@ class Need(NamedTuple):
     program: str = ""
     embed: bool = False
     static: bool = False
+    # For one that was written under `checks`, the name of its setting, which has no `have_` added.
+    check_name: str = ""
     fallback: str = ""  # A label, as the project wrote it.
     fallback_target: str = ""  # An alias in the package, where that label means what was meant.
     module: str = ""  # The identifier of the module that declares it.
@@ -92,23 +116,29 @@ class Need(NamedTuple):
 
     @property
     def setting(self) -> str:
-        return f"{self.module}.have_{self.identifier}".removeprefix(".")
+        return f"{self.module}.{self.check_name or f'have_{self.identifier}'}".removeprefix(".")
 
     @property
     def known_as(self) -> str | None:
         """The name that bzconf may know it by, unless the entry says how to find it."""
         usage = self.usage
         ways = (usage.package, usage.libraries, self.cmake, self.cflags_from, self.libs_from)
-        return None if any(ways) or self.program else self.identifier
+        return None if any(ways) or self.program or self.check_name else self.identifier
 
 
 class Header(NamedTuple):
     path: str = "bzconf/config.h"
-    prefix: str = ""
+    prefix: str | None = None
 
     def macro(self, setting: str, *, is_answer: bool = False) -> str:
-        """With no prefix, the answer to a check or for a dependency has its bare name."""
-        return (self.prefix or ("" if is_answer else "BZCONF_")) + setting.upper()
+        """Unless a prefix is stated, the answer to a check or for a dependency has none."""
+        usual = "" if is_answer else "BZCONF_"
+        return (usual if self.prefix is None else self.prefix) + setting.upper()
+
+    def macro_of(self, item: Check | Need) -> str:
+        if isinstance(item, Need):
+            return item.usage.macro or self.macro(item.setting, is_answer=True)
+        return item.macro or self.macro(item.name, is_answer=True)
 
 
 class Template(NamedTuple):
@@ -143,6 +173,20 @@ class Module(NamedTuple):
         return f"{self.identifier}.{name}"
 
 
+class EnvironmentSection(NamedTuple):
+    """A version is the start of one, such as `12.9`, or empty if none is stated."""
+
+    family: str
+    version: str
+    glibc: str
+    cuda: str
+    packages: tuple[str, ...]
+
+    @property
+    def has_bazel(self) -> bool:
+        return any(spec.split()[0] == "bazel" for spec in self.packages)
+
+
 class Project(NamedTuple):
     """Once `modules` are known, the options, checks, needs and limits are of them all."""
 
@@ -152,15 +196,17 @@ class Project(NamedTuple):
     own_options: tuple[Option, ...] = ()
     checks: tuple[Check, ...] = ()
     needs: tuple[Need, ...] = ()
-    settings: tuple[Setting, ...] = ()  # Each after the one that its `when` names.
+    settings: tuple[Setting, ...] = ()  # Each after those that its `when` names.
     defaults: Preset = Preset({})
     profiles: Mapping[str, Preset] = {}
     templates: tuple[Template, ...] = ()
     install: "tuple[Shipped, ...]" = ()
     header: Header = Header()
+    environment: EnvironmentSection | None = None
     unused: frozenset[str] = frozenset()  # The optional features that `uses` leaves out.
     digest: str = ""  # Of what the file means, and of bzconf's version.
     has_file: bool = False
+    has_check_rules: bool = False  # Its file has a section for checks, if only an empty one.
     listed: tuple[Listed, ...] = ()
     modules: tuple[Module, ...] = ()
     required_by: Mapping[str, str] = {}  # Who states each limit, where modules have a say.
@@ -173,7 +219,6 @@ class Project(NamedTuple):
     @property
     def options(self) -> tuple[Option, ...]:
         names = [name for need in self.needs for name in (need.own_name, need.name)]
-        names += [check.name for check in self.checks if check.links]
         wished = {option.key: option for option in map(wishes.option_for, names)}
         return (*self.builtin_options, *self.own_options, *wished.values())
 
@@ -197,8 +242,16 @@ class Project(NamedTuple):
 
     def owner(self, name: str) -> Module | None:
         """The module of a setting, a check or an option's identifier. None is for the root."""
-        start = name.rpartition(".")[0]
-        return next((module for module in self.modules if module.identifier == start), None)
+        return next((one for one in self.modules if name.startswith(one.qualified(""))), None)
+
+    def in_plan(self, section: str, values: Mapping[str, object]) -> dict[str, Any]:
+        """A section of the JSON plan, with each module's values below that module."""
+        by_owner: dict[str, dict[str, object]] = {module.name: {} for module in self.modules}
+        own: dict[str, object] = {}
+        for name, value in values.items():
+            module = self.owner(name)
+            (by_owner[module.name] if module else own)[unqualified(name)] = value
+        return {section: own, "modules": {name: {section: one} for name, one in by_owner.items()}}
 
     def flag(self, kind: str, name: str, value: object) -> str:
         """Sets the flag of this kind, such as `_check_`, in the package that has `name`."""

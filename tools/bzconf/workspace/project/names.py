@@ -1,14 +1,13 @@
 """The names that options and checks take up, and the settings that they become."""
 
 import graphlib
-import re
 from collections.abc import Mapping, Sequence
 
 from bzconf.answers.option import CONTROLS, Option
 from bzconf.base.errors import suggest
 from bzconf.base.yamlfile import Node
-from bzconf.workspace.project import keys
-from bzconf.workspace.project.model import Check, Need, choice_setting
+from bzconf.workspace.project import conditions, keys
+from bzconf.workspace.project.model import Check, Header, Need, choice_setting
 from bzconf.workspace.settings import Setting, switch
 
 Item = Option | Check | Need
@@ -61,9 +60,10 @@ def claim(taken: dict[str, str], key: Node, item: Item) -> None:
     """Record the names of an option, a check or a dependency, refusing one that is in use."""
     if isinstance(item, Need):
         names = [f"setting :{item.setting}", f"flag --with {item.identifier}"]
+        names += [f"library :{item.name}"] if item.check_name else []
     elif isinstance(item, Check):
         names = [f"setting :{item.name}"]
-        names += [f"library :{item.name}", f"flag --with {item.name}"] if item.links else []
+        names += [f"library :{item.name}"] if item.libraries_if_needed else []
     else:
         names = [*_command_line_names(item), f"setting :{item.identifier}"]
         names += [f"setting :{choice_setting(item, choice)}" for choice in item.choices]
@@ -76,11 +76,27 @@ def claim(taken: dict[str, str], key: Node, item: Item) -> None:
         taken[name] = f"{key.text()} on line {key.line}"
 
 
-def condition(when: str) -> str:
-    """The setting that a `when` names: `:a`, `a-b` and `a = b` are `a`, `a_b` and `a_b`."""
-    return re.sub("[^a-z0-9]", "_", re.sub(" ?==? ?", "_", when.lower().replace("+", "x"))).lstrip(
-        "_"
-    )
+def claim_macros(
+    header: Header, items: Sequence[tuple[Node, Item]], builtin: Mapping[str, Setting]
+) -> None:
+    """Refuses a `macro` that something else has. No other two macros can be the same."""
+    stated = {item.macro for _, item in items if isinstance(item, Check)}
+    stated |= {item.usage.macro for _, item in items if isinstance(item, Need)}
+    own = {setting.name for _, item in items for setting in own_settings(item)}
+    taken = {header.macro(name): "a built-in setting" for name in builtin if name not in own}
+    for key, item in items:
+        if isinstance(item, Option):
+            settings = {item.identifier, *(setting.name for setting in own_settings(item))}
+            macros = [header.macro(name) for name in settings]
+        else:
+            macros = [header.macro_of(item)]
+        for macro in macros:
+            if macro in taken and macro in stated:
+                raise key.error(
+                    f"{key.text()} would define the macro {macro}, as {taken[macro]} does.",
+                    "give one of them another `macro`.",
+                )
+            taken[macro] = f"{key.text()} on line {key.line}"
 
 
 def own_settings(item: Item) -> list[Setting]:
@@ -97,19 +113,20 @@ def own_settings(item: Item) -> list[Setting]:
 def nested_settings(
     items: list[tuple[Node, Item]], builtin: Mapping[str, Setting]
 ) -> tuple[Setting, ...]:
-    """The project's settings, each within the one that its `when` names, and after it."""
+    """The project's settings, each after those that its `when` names, and within them."""
     own = {
         setting.name: (setting, key, item) for key, item in items for setting in own_settings(item)
     }
     known = {*own, *builtin}
     needs = {}
     for name, (_, key, item) in own.items():
-        if item.when and item.when not in known:
+        named = list(conditions.names_in(item.when))
+        for unknown in (one for one in named if one not in known):
             raise key.error(
-                f"`when: {item.when}` names no setting, option or check.",
-                suggest(f"have_{item.when}" if f"have_{item.when}" in known else item.when, known),
+                f"`when: {unknown}` names no setting, option or check.",
+                suggest(f"have_{unknown}" if f"have_{unknown}" in known else unknown, known),
             )
-        needs[name] = [item.when] if item.when in own else []
+        needs[name] = [one for one in named if one in own]
     try:
         order = list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError as error:
@@ -118,12 +135,15 @@ def nested_settings(
             f"`when` goes in a circle: {' -> '.join(loop)}.", "remove one of them."
         ) from None
     nested = dict(builtin)
-    conditions = 0
+    count = 0
     for name in order:
         setting, key, item = own[name or ""]
-        nested[setting.name] = setting.within(nested.get(item.when or ""))
-        conditions += len(nested[setting.name].flags) - len(setting.flags)
-        if conditions > _MOST_CONDITIONS:
+        inner = setting
+        for outer in conditions.implied_by(item.when):
+            inner = inner.within(nested[outer])
+        nested[setting.name] = inner
+        count += len(nested[setting.name].flags) - len(setting.flags)
+        if count > _MOST_CONDITIONS:
             raise key.error(
                 f"by here, `when` has put over {_MOST_CONDITIONS:,} conditions on the settings.",
                 "shorten the chains: each setting counts every `when` above it.",

@@ -7,7 +7,7 @@ from bzconf.answers import wishes
 from bzconf.base.paths import PACKAGE
 from bzconf.base.version import Requirement
 from bzconf.base.yamlfile import Node
-from bzconf.workspace.project import keys
+from bzconf.workspace.project import conditions, keys
 from bzconf.workspace.project.checks import read_usage
 from bzconf.workspace.project.model import PYTHON_PACKAGES, Check, Need
 from bzconf.workspace.project.options import boolean, named_entries, one_line, word_list
@@ -70,7 +70,7 @@ def _read(key: Node, body: Node) -> Need:
         fallback=_label(fields.get("fallback")),
         fallback_target=f"//{PACKAGE}/deps:_fallback_{wishes.identifier(name)}",
         required=boolean(fields.get("required"), True),
-        when=one_line(fields.get("when")) or None,
+        when=conditions.read(fields.get("when")),
         help=one_line(fields.get("help")),
     )
 

@@ -7,7 +7,7 @@ from bzconf.answers.option import Option, OptionLine, Value, checked, parse_bool
 from bzconf.base import rc_syntax
 from bzconf.base.errors import suggest
 from bzconf.base.yamlfile import Node, spelling
-from bzconf.workspace.project import keys
+from bzconf.workspace.project import conditions, keys
 from bzconf.workspace.project.model import choice_setting
 
 _RC_COMMANDS = (
@@ -89,7 +89,7 @@ def read_option(key: Node, body: Node) -> Option:
         explanation=summary,
         from_project=True,
         required=boolean(fields.get("required"), False),
-        when=one_line(fields.get("when")) or None,
+        when=conditions.read(fields.get("when")),
         bazelrc=_rc_lines(fields.get("bazelrc"), choices),
     )
     _check_distinct(option, fields.get("choices", key))

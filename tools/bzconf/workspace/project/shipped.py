@@ -8,12 +8,20 @@ from bzconf.base.errors import Malformed
 from bzconf.base.yamlfile import Node
 
 _LABEL = re.compile(r"(@@?[\w.~+-]*)?//([^:]*)(?::(.+))?")
+_NAMES = {
+    "pkg-config": (r"\w[\w.+-]*", "libcares"),
+    "cmake": (r"\w[\w.+-]*(::\w[\w.+-]*)*", '"c-ares::cares"'),
+}
+KEYS = ("target", *_NAMES)
 
 
 class Shipped(NamedTuple):
     folder: str  # Below the prefix, or in the wheel.
     label: str
     place: str
+    # The names by which a library's users find it, where those are not the target's.
+    pkg_config: str | None = None
+    cmake: str | None = None
 
 
 def read_section(node: Node) -> tuple[Shipped, ...]:
@@ -22,8 +30,25 @@ def read_section(node: Node) -> tuple[Shipped, ...]:
     for key, targets in node.pairs():
         for target in targets.items():
             with target.blamed():
-                entries.append(entry(key.text(), target.text(), target.place))
+                entries.append(_read_entry(key.text(), target))
     return tuple(entries)
+
+
+def _read_entry(folder: str, node: Node) -> Shipped:
+    if node.kind != "mapping":
+        return entry(folder, node.text(), node.place)
+    fields = {name: value.text().strip() for name, value in node.fields(KEYS).items()}
+    if "target" not in fields:
+        raise Malformed("this entry has no `target`.", 'add one, as in `target: "//:ares"`.')
+    for key, (pattern, example) in _NAMES.items():
+        if key in fields and not re.fullmatch(pattern, fields[key], re.ASCII):
+            raise Malformed(
+                f"{fields[key][:60]!r} is no name for {key}.", f"write it like {example}."
+            )
+    return entry(folder, fields["target"], node.place)._replace(
+        pkg_config=fields.get("pkg-config", "").removesuffix(".pc") or None,
+        cmake=fields.get("cmake"),
+    )
 
 
 def entry(folder: str, label: str, place: str) -> Shipped:

@@ -31,6 +31,8 @@ _VALUES = {
     "test_output": "summary|errors|all|streamed",
     "test_summary": "short|terse|detailed|none|testcase",
     "jobs": "auto|[1-9][0-9]{0,2}",
+    "macos_minimum_os": r"\d+(\.\d+)*",
+    "host_macos_minimum_os": r"\d+(\.\d+)*",
     "show_result": "[0-9]{1,6}",
     "logging": "[0-6]",
     "define": ".+=.*",
@@ -42,7 +44,14 @@ _OTHER_VALUES = {
     *("host_crosstool_top", "compiler", "python_path", "local_resources", "test_size_filters"),
     *("run_under", "flag_alias", "build_event_json_file", "script_path", "embed_label"),
 }
-STARTUP = {"output_base", "output_user_root", "max_idle_secs", "host_jvm_args", "batch"}
+STARTUP = {
+    "output_base",
+    "output_user_root",
+    "max_idle_secs",
+    "host_jvm_args",
+    "batch",
+    "idle_server_tasks",
+}
 # These change how a build is run or shown, and never whether it succeeds.
 IMMATERIAL = {
     *("jobs", "local_resources", "local_cpu_resources", "local_ram_resources", "disk_cache"),

@@ -10,8 +10,6 @@ _ADDS_UP = re.compile(
     r"(host_)?(c|cxx|conly|link)opts?|.*:(host_)?copts|config|extra_toolchains|.*_pair"
     r"|repo_env=BAZEL_\w+OPTS"
 )
-_NATIVE = re.compile(r"-m(arch|cpu|tune)=native")
-_SHARED = ("remote_cache", "remote_executor", "disk_cache")
 
 
 def overridden(
@@ -62,14 +60,3 @@ def undefined_config(flag: Flag) -> Finding:
         f"{flag.line.place} names --config={flag.value}, which nothing defines.",
         "define it or remove it; `bzconf explain` says why bzconf leaves a config out.",
     )
-
-
-def native_in_shared_cache(flags: Sequence[Flag]) -> Iterator[Finding]:
-    cache = next((flag for flag in flags if flag.name in _SHARED and flag.value), None)
-    for flag in flags:
-        if cache and (native := _NATIVE.search(flag.value)):
-            yield Finding(
-                f"{flag.line.place} uses {native[0]} beside a shared cache (--{cache.name}), "
-                "so one machine can be served code built for another's CPU.",
-                "use bzconf's --cpu native, which names each feature.",
-            )

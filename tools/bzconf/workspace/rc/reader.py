@@ -1,6 +1,7 @@
 """Reads rc files in Bazel's order, following their imports."""
 
 import codecs
+import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ MOST_IMPORT_DEPTH = 100
 
 _IMPORTED = "import"  # The `command` of a line that marks where one of our files is imported.
 _CONDITIONAL = "try-import-if-bazel-version"
+_RC_OPTIONS = ("--bazelrc=", "--nohome_rc", "--nosystem_rc")
 _IMPORT_WORDS = {"import": 1, "try-import": 1, _CONDITIONAL: 2}
 
 
@@ -56,6 +58,9 @@ class RcFiles:
     system_lines: list[RcLine] = field(default_factory=list)
     lines: list[RcLine] = field(default_factory=list)  # The workspace's.
     later_lines: list[RcLine] = field(default_factory=list)  # The home file's, and BAZELRC's.
+    # Those of the files and the flags on Bazel's command line, if this is for one build alone.
+    passed_lines: list[RcLine] = field(default_factory=list)
+    is_for_one_build: bool = False  # Its flags then outrank every answer.
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -83,7 +88,7 @@ class RcFiles:
         merged: list[RcLine] = []
         for line in (*self.system_lines, *head, *self.lines, *tail, *self.later_lines):
             merged += ours.get(line.words[0], []) if line.command == _IMPORTED else [line]
-        return merged
+        return merged + self.passed_lines
 
 
 def parse(text: str, name: str) -> Iterator[RcLine]:
@@ -93,19 +98,32 @@ def parse(text: str, name: str) -> Iterator[RcLine]:
             yield RcLine(name, number, command, config or None, tuple(words))
 
 
-def read(workspace: Path, host: Host, bazel: Bazel, ours: Sequence[str]) -> RcFiles:
-    """Read every rc file that Bazel would. `ours` are relative to the workspace."""
+def read(
+    workspace: Path, host: Host, bazel: Bazel, ours: Sequence[str], passed: Sequence[str] = ()
+) -> RcFiles:
+    """Read every rc file that Bazel would, given the arguments `passed`.
+
+    `ours` are relative to the workspace.
+    """
     system = host.root / "etc/bazel.bazelrc"
     if host.os == "windows":
         system = Path(host.variable("PROGRAMDATA") or "", "bazel.bazelrc")
-    later = [Path(home, ".bazelrc") for home in [host.home] if home]
+    later = [Path(home, ".bazelrc") for home in [host.home] if home and "--nohome_rc" not in passed]
     named = (host.variable("BAZELRC") or "").split(",") if bazel.is_at_least(9) else []
     later += [workspace / name for name in named if name]
 
     reader = _Reader(workspace, host, bazel, ours)
-    found = RcFiles(reader.top_file(system), reader.top_file(workspace / ".bazelrc"))
+    system_lines = [] if "--nosystem_rc" in passed else reader.top_file(system)
+    found = RcFiles(system_lines, reader.top_file(workspace / ".bazelrc"))
     for path in later:
         found.later_lines += reader.top_file(path)
+    files = [word.partition("=")[2] for word in passed if word.startswith("--bazelrc=")]
+    for name in itertools.takewhile(lambda name: name != os.devnull, files):
+        found.passed_lines += reader.top_file(Path(name).absolute())
+    if flags := tuple(word for word in passed if not word.startswith(_RC_OPTIONS)):
+        place = "Bazel's command line"
+        found.passed_lines.append(RcLine(place, 1, "build", None, flags, place))
+    found.is_for_one_build = bool(passed)
     found.warnings = reader.warnings
     return found
 

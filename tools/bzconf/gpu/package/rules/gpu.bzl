@@ -11,6 +11,7 @@ load(":script.bzl", "device_link", "script_objects")
 # The further attributes, by the inner targets that need them.
 _FOR_HEADERS = ["include_prefix", "strip_include_prefix", "textual_hdrs"]
 _FOR_OBJECTS = ["additional_compiler_inputs", "exec_compatible_with", "exec_properties", "host_copts", "local_defines", "local_includes"]
+_FOR_EXPANDING = ["data", "toolchains"]  # What `$(location ...)` and `$(NAME)` may name.
 _FOR_ALL = ["compatible_with", "features", "restricted_to", "testonly"]
 _FOR_LIBRARY = [
     "additional_linker_inputs",
@@ -47,7 +48,7 @@ def _compile(language, name, srcs, hdrs, deps, copts, defines, includes, relocat
         defines = defines,
         includes = includes,
         deps = deps + [language.runtime],
-        **(inner | _picked(kwargs, _FOR_HEADERS))
+        **(inner | _picked(kwargs, _FOR_HEADERS + _FOR_EXPANDING))
     )
     script_objects(
         name = name + "_objects",
@@ -55,10 +56,11 @@ def _compile(language, name, srcs, hdrs, deps, copts, defines, includes, relocat
         hdrs = hdrs,
         copts = copts,
         mnemonic = language.mnemonic,
+        named_deps = deps,
         relocatable = relocatable,
         script = language.script,
         deps = [name + "_headers"] + kwargs.get("implementation_deps", []),
-        **(inner | _picked(kwargs, _FOR_OBJECTS))
+        **(inner | _picked(kwargs, _FOR_OBJECTS + _FOR_EXPANDING))
     )
 
 def gpu_library(language, name, srcs, hdrs, deps, copts, defines, includes, rdc, kwargs):
@@ -127,6 +129,9 @@ def gpu_program(language, rule, name, srcs, deps, copts, defines, includes, rdc,
       kwargs: Its other attributes.
     """
     kwargs = kwargs | {"target_compatible_with": kwargs.get("target_compatible_with", []) + language.requirement}
+    for attribute in ["conlyopts", "cxxopts", "nocopts"]:
+        if kwargs.get(attribute):
+            fail("The `%s` of %s would reach no source. Fix: put the flags in `copts` or `host_copts`." % (attribute, name))
     relocatable = "as_deps" if rdc == None else "yes" if rdc else "no"
     _compile(language, name, srcs, [], deps, copts, defines, includes, relocatable, kwargs)
     inner = _for_inner_targets(kwargs)
@@ -136,5 +141,5 @@ def gpu_program(language, rule, name, srcs, deps, copts, defines, includes, rdc,
         name = name,
         srcs = [name + "_objects", name + "_device_link"],
         deps = [name + "_unlinked"],
-        **{key: value for key, value in kwargs.items() if key not in ["additional_compiler_inputs", "host_copts", "local_includes"]}
+        **{key: value for key, value in kwargs.items() if key not in ["additional_compiler_inputs", "host_copts", "local_defines", "local_includes"]}
     )

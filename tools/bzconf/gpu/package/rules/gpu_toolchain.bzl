@@ -9,6 +9,7 @@ def _gpu_toolchain_impl(ctx):
     proved = ctx.attr.pairs[FlagInfo].value.split(",")
     return [ScriptInfo(
         file = scripts.get(pair) if pair in proved else None,
+        inputs = ctx.attr.commands[DefaultInfo].files,
         problem = ("The host and %s compilers %s were not proved to work together; these were: %s. " +
                    "Fix: choose such a pair with --config, or run bzconf with other compilers.") %
                   (ctx.attr.language.upper(), pair, ", ".join(proved)),
@@ -21,6 +22,7 @@ gpu_toolchain = rule(
         "device_compiler": attr.label(),
         "language": attr.string(),
         "pairs": attr.label(),
+        "_family": attr.label(default = "//third_party/bzconf/flags:_family"),
         "_host_compiler": attr.label(default = "//third_party/bzconf/flags:_compiler"),
     },
 )
@@ -31,8 +33,7 @@ def gpu_language(name):
         mnemonic = name.capitalize() + "Compile",
         name = name,
         requirement = select({
-            Label("//third_party/bzconf/flags:_%s_is_on" % name): [],
-            Label("//third_party/bzconf/flags:_never_but_warns"): [],
+            Label("//third_party/bzconf/flags:_%s_is_required" % name): [],
             "//conditions:default": [Label("@platforms//:incompatible")],
         }),
         runtime = Label("//third_party/bzconf/cc:_%s_runtime" % name),

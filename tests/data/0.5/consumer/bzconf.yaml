@@ -1,0 +1,4 @@
+uses: []
+defaults: {offer: [none]}
+modules:
+  published: {log: true}
