@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devenv import packages, wheelhouse
+from devenv import bare_machine, packages, wheelhouse
 from devenv.bazel import CHOSEN, MODULES, REGISTRY, VERSIONS, bazel
 from devenv.cache import NO_DOWNLOADS, ROOT
 from devenv.windows import prefix as windows
@@ -31,9 +31,11 @@ def set_up() -> None:
         packages.intel_mpi()
         packages.numpy_wheel()
         packages.unpacked_libraries()
+        packages.unpacked_jpeg()
         packages.python_with_jax()
-        wheelhouse.of_requirements()
+        wheelhouse.of_pin()
         system.result()
+    bare_machine.project()
     packages.rocm_6()
     packages.arm_python()
     windows.prefix()

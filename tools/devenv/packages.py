@@ -38,6 +38,8 @@ CUDA_WHEELS = [
 ]
 _PIP_INSTALL = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target")
 DEBIAN = [
+    "autoconf",
+    "busybox",
     "ccache",
     "clang-14",
     "clang-19",
@@ -133,6 +135,11 @@ def python_with_jax() -> Path:
 def unpacked_libraries() -> Path:
     """zlib, and a BLAS with 64-bit integers, as `dpkg -x` lays them out."""
     return unpacked("unpacked-libraries", ["libblas64-3", "zlib1g", "zlib1g-dev"])
+
+
+def unpacked_jpeg() -> Path:
+    """A library that keeps one of its headers in the folder of a CPU family."""
+    return unpacked("unpacked-jpeg", ["libjpeg62-turbo", "libjpeg62-turbo-dev"])
 
 
 def intel_mpi() -> Path:
@@ -248,6 +255,29 @@ def debian(names: list[str]) -> None:
         apt = [*(["sudo"] if os.geteuid() else []), "apt-get", "-qq"]
         run(*apt, "update")
         run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def debian_sources(names: list[str]) -> Path:
+    """A folder with upstream's own source of each of these packages of Debian 12's."""
+
+    def unpack(folder: Path) -> None:
+        (state := folder / "apt").joinpath("lists/partial").mkdir(parents=True)
+        mirror = min(run("apt-get", "indextargets", "--format", "$(REPO_URI)").split(), key=len)
+        (state / "sources.list").write_text(f"deb-src {mirror} bookworm main\n")
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}"]
+        apt += [
+            f"-oDir::Etc::SourceList={state}/sources.list",
+            f"-oDir::Etc::SourceParts={state}/none",
+        ]
+        run(*apt, "update")
+        run(*apt, "source", "--download-only", *names, cwd=state)
+        for name in names:
+            (folder / name).mkdir()
+            archive = min(state.glob(f"{name}_*.orig.tar.*"))  # Its signature sorts after it.
+            run("tar", "-xf", archive, "-C", folder / name, "--strip-components=1")
+        shutil.rmtree(state)
+
+    return once("debian-sources", names, unpack)
 
 
 def rocm_6() -> Path:

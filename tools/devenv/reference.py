@@ -11,7 +11,7 @@ from bzconf import features, upstream
 from bzconf.answers.option import Option
 from bzconf.base.triple import FAMILY_NAMES
 from bzconf.cli import app, init, params
-from bzconf.workspace.project import keys, model
+from bzconf.workspace.project import keys, model, shipped
 from devenv import dispatch_tables
 from devenv.workspace import BZCONF, CHECKOUT
 
@@ -58,6 +58,7 @@ def schema() -> dict[str, Any]:
     option["type"] = {"description": keys.OPTION["type"].help, "enum": list(keys.TYPES)}
     dependency = {"anyOf": [_object(_keys(keys.DEPENDENCY)), _SCALAR]}
     own_value = {"anyOf": [_SCALAR, {"$ref": "#/definitions/by_family"}]}
+    target = {"anyOf": [_SCALAR, _object(dict.fromkeys(shipped.KEYS, _SCALAR))]}
     sections = {
         "version": {"description": "The file's format.", "enum": [model.FORMAT, str(model.FORMAT)]},
         "requires": _object(requires),
@@ -69,14 +70,23 @@ def schema() -> dict[str, Any]:
         "variables": _object({}, {"type": "string"}),
         "dependencies": {"anyOf": [_object({}, dependency), {"type": "array"}]},
         "options": _object({}, _object(option)),
+        "check-defaults": _object(_keys(keys.CHECK_DEFAULTS)),
+        "have": _object(_keys(keys.HAVE)),
         "checks": _object({}, _object(_keys(keys.CHECK))),
         "profiles": _object({}, _object(values | _keys(keys.PROFILE), own_value)),
         "templates": _object({}, {"type": "string"}),
-        "install": _object({}, {"description": "The targets for this folder.", **_SHAPES["texts"]}),
+        "install": _object(
+            {},
+            {
+                "description": "The targets for this folder.",
+                "anyOf": [target, {"type": "array", "items": target}],
+            },
+        ),
         "modules": {
             "description": "The modules to configure with this workspace, and their defaults here.",
             "anyOf": [_object({}, _object({}, _SCALAR)), {"type": ["array", "string"]}],
         },
+        "environment": _object(_keys(keys.ENVIRONMENT)),
         "header": {"anyOf": [_object(_keys(keys.HEADER)), {"type": "string"}]},
     }
     return {
@@ -165,9 +175,11 @@ def page() -> str:
     for title, known in (
         ("an option", keys.OPTION),
         ("a check", keys.CHECK),
+        ("`have`", keys.HAVE),
         ("a dependency", keys.DEPENDENCY),
         ("a profile", keys.PROFILE),
         ("the header", keys.HEADER),
+        ("the environment", keys.ENVIRONMENT),
     ):
         lines += [f"## Keys of {title}", ""]
         lines += _table(

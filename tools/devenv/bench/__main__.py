@@ -4,19 +4,33 @@ import argparse
 import sys
 
 from devenv import checks, packages
-from devenv.bench import audit, costs, dependencies, dispatch, install, libraries, matrix, speed
+from devenv.bench import (
+    audit,
+    dependencies,
+    dispatch,
+    editable,
+    environment,
+    imports,
+    install,
+    libraries,
+    matrix,
+    speed,
+)
 
 _PARTS = {
     "speed": speed.run,
     "hook": speed.run_hook,
-    "costs": costs.run,
     "scale": speed.run_scale,
     "dependencies": dependencies.run,
     "dispatch": dispatch.run,
     "audit": audit.run,
     "install": install.run,
+    "editable": editable.run,
+    "environment": environment.run,
     "matrix": matrix.run,
     "libraries": libraries.run,
+    "import": imports.run,
+    "import-speed": imports.run_speed,
 }
 
 
@@ -27,7 +41,7 @@ def main() -> int:
     if unknown := set(parts) - set(_PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     checks.set_up()
-    packages.debian(["clang-22", "ninja-build"])
+    packages.debian(["automake", "clang-22", "libssl-dev", "libtool", "ninja-build"])
     results = [_PARTS[part]() for part in parts]
     return 0 if all(results) else 1
 

@@ -4,7 +4,8 @@ import shutil
 import sys
 import time
 
-from bzconf.shipping import destinations
+from bzconf.shipping import records
+from bzconf.shipping.prefix import Prefix
 from bzconf.shipping.tree import Tree
 from devenv.bazel import bazel
 from devenv.bench import table, timing
@@ -34,7 +35,7 @@ def _copy(workspace: Workspace, prefix: str) -> None:
     tree = Tree()
     for name in _FILES:
         tree.add_file(f"share/{name}", "//:data", f"{workspace.root}/{name}")
-    destinations.to_prefix(tree, prefix, destinations.changes(tree, prefix))
+    Prefix(prefix, "data", records.folder_for(prefix, None, is_staged=False)).install(tree)
 
 
 def run() -> bool:

@@ -1,5 +1,6 @@
 """Times commands in turn, so that all feel the same load."""
 
+import resource
 import shutil
 import statistics
 import sys
@@ -10,6 +11,7 @@ from devenv.workspace import Workspace
 
 ENTRY = "import sys; from bzconf.__main__ import main; sys.exit(main())"  # As pip installs it.
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
+CMAKE_START = "cmake_minimum_required(VERSION 3.20)\n"
 _LEAST_ROUNDS, _SECONDS = 7, 10
 
 Step = Callable[[], float]
@@ -26,8 +28,21 @@ def timed(workspace: Workspace, *argv: object, before: Callable[[], None] | None
     return step
 
 
+def in_cpu_time(step: Step) -> Step:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    def measured() -> float:
+        before = spent()
+        step()
+        return spent() - before
+
+    return measured
+
+
 def new_checkout(workspace: Workspace, project: str = "") -> None:
-    for name in (".bzconf", "third_party", "out"):
+    for name in (".bzconf", "third_party"):
         shutil.rmtree(workspace.root / name, ignore_errors=True)
     workspace.write({"bzconf.yaml": project, ".bazelrc": ""})
 
@@ -47,8 +62,8 @@ def first_run(workspace: Workspace, *arguments: str, project: str = "") -> Step:
 
 def cmake(workspace: Workspace, body: str) -> Step:
     def before() -> None:
-        new_checkout(workspace)
-        workspace.write({"other/CMakeLists.txt": f"cmake_minimum_required(VERSION 3.20)\n{body}\n"})
+        shutil.rmtree(workspace.root / "out", ignore_errors=True)
+        workspace.write({"other/CMakeLists.txt": f"{CMAKE_START}{body}\n"})
 
     return timed(workspace, "cmake", "-S", "other", "-B", "out", before=before)
 

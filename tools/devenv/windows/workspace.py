@@ -9,6 +9,15 @@ from devenv.windows import prefix
 from devenv.workspace import CHECKOUT, Done, Workspace
 
 BZCONF = (prefix.PYTHON, "-m", "devenv.windows.entry")
+# If a run ends while one of its tools is starting another, Wine leaves that one waiting for ever
+# with the run's stderr open. So this reads stderr up to a line of its own, and not to its end.
+_WINE = """
+exec 3>&1
+{ wine "$@" 2>&1 >&3 3>&-; echo "@exit $?"; } | while IFS= read -r line; do
+  case $line in *"@exit "*) printf %s "${line%@exit *}" >&2; exit "${line##* }" ;; esac
+  printf '%s\\n' "$line" >&2
+done
+"""
 
 
 def on_windows(path: Path) -> str:
@@ -36,7 +45,7 @@ class WindowsWorkspace:
 
     def run(self, *argv: object, code: int | None = 0, **variables: str) -> Done:
         return self.linux.run(
-            "wine",
+            *("sh", "-c", _WINE, "wine"),
             *argv,
             code=code,
             **prefix.variables(self.prefix),
