@@ -13,7 +13,7 @@ from bzconf.engine.records import Contribution, Decision, Line, Row
 from bzconf.engine.request import Request, Trial
 from bzconf.engine.selection import Choice, Selection
 from bzconf.features.checks import answers, per_config, proved_flags
-from bzconf.features.checks.answers import Case, CheckResult
+from bzconf.features.checks.cases import SKIPPED, Case, CheckResult
 from bzconf.features.checks.per_config import Differences
 from bzconf.workspace.project import conditions
 from bzconf.workspace.project.model import Check
@@ -153,7 +153,7 @@ def _of_other_systems(selection: Selection) -> dict[str, CheckResult]:
     systems = set(SYSTEMS).difference(setting.name for setting in project.settings)
     matches = {name: name in selection.settings for name in systems}
     return {
-        check.name: CheckResult(False, stage=answers.SKIPPED)
+        check.name: CheckResult(False, stage=SKIPPED)
         for check in project.checks
         if check.when and conditions.of(check.when).holds(matches.get) is False
     }

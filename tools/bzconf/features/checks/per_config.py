@@ -16,7 +16,7 @@ from bzconf.base.textfile import read_system_file
 from bzconf.engine.records import Config, Line
 from bzconf.engine.selection import Selection
 from bzconf.features.checks import answers
-from bzconf.features.checks.answers import CheckResult
+from bzconf.features.checks.cases import SKIPPED, Case, CheckResult, libraries_for
 from bzconf.state.cache import Cache
 from bzconf.toolchain import check_sources
 from bzconf.workspace import settings
@@ -169,7 +169,7 @@ def _differing(
 def _can_differ(usual: Answered, check: Check, config: Config, included: Included) -> bool:
     """False only where nothing that the check reads can notice the config."""
     found, compiler = usual.found[check.name], usual.selection.compiler
-    if found.value is None or found.stage == answers.SKIPPED:
+    if found.value is None or found.stage == SKIPPED:
         return False
     asked = (check.snippet, check.symbol, check.type, check.sizeof, check.alignof, check.value)
     own_text = " ".join(filter(None, asked))
@@ -181,7 +181,7 @@ def _can_differ(usual: Answered, check: Check, config: Config, included: Include
         return True
     is_cxx = check.language == "c++"
     folders = [one for one in compiler.include_dirs if is_cxx or "c++" not in Path(one).parts]
-    for library in answers.libraries_for(usual.selection, check):
+    for library in libraries_for(usual.selection, check):
         folders = [*library.include_dirs, *library.links.values(), *folders]
     has_headers = check.headers or check.headers_if_present or check.snippet
     text = check_sources.start(check) if has_headers else ""
@@ -192,7 +192,7 @@ def _can_differ(usual: Answered, check: Check, config: Config, included: Include
 
 def _run(usual: Answered, cases: Sequence[_Case]) -> dict[_Case, CheckResult]:
     asked = [
-        answers.Case(
+        Case(
             check,
             tuple(flag for config in configs for flag in config.flags),
             usual.found[check.name].passed,
