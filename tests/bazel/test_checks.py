@@ -144,3 +144,56 @@ def test_a_project_without_checks_is_told_how_to_get_the_rules(bws):
     bws.bzconf("generate")
     bws.bazel("build", "//:a")
     assert (bws.read("bazel-bin/a.h"), macros(bws, "")) == ("2\n", {"ON": "1"})
+
+
+FOR_TOOLS = {
+    "bzconf.yaml": """uses: []
+checks:
+  have_avx2_code: {compiles: "#ifndef __AVX2__\\n#error\\n#endif"}
+  have_fast_fma: {symbol: FP_FAST_FMA, header: math.h}
+  have_wide: {compiles: "int x = WIDE;"}
+  is_optimised: {compiles: "#ifndef __OPTIMIZE__\\n#error\\n#endif"}
+  have_sys_io_h: {header: sys/io.h}
+  least_char: {value: CHAR_MIN, header: limits.h}
+""",
+    "BUILD": RULES
+    + """cc_binary(name = "tell", srcs = ["tell.cc"], deps = ["//third_party/bzconf/cc:config_h"],
+    local_defines = select({"//third_party/bzconf:have_sys_io_h": ["IO"], "//conditions:default": []}))
+genrule(name = "told", outs = ["told.txt"], tools = [":tell"], cmd = "$(location :tell) > $@")
+""",
+    "tell.cc": '#include <stdio.h>\n#include "bzconf/config.h"\nint main() {\n'
+    + "".join(
+        f'#ifdef {macro}\nprintf("{word} ");\n#endif\n'
+        for word, macro in {
+            "avx2": "HAVE_AVX2_CODE",
+            "fma": "HAVE_FAST_FMA",
+            "wide": "HAVE_WIDE",
+            "optimised": "IS_OPTIMISED",
+            "io": "IO",
+        }.items()
+    )
+    + 'printf("%d", LEAST_CHAR); }\n',
+}
+AS_AARCH64 = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+
+
+@pytest.mark.parametrize(
+    ("flags", "line", "runner", "of_target"),
+    [
+        (["--cpu=aarch64"], "", AS_AARCH64, "fma 0"),
+        (["--cpu=avx2"], "", ("qemu-x86_64", "-cpu", "Haswell"), "avx2 fma io -128"),
+        beyond_ci(["--cpu=baseline"], "", (), "io -128"),
+        beyond_ci(["--cpu=baseline"], "build --copt=-DWIDE=1", (), "wide io -128"),
+        beyond_ci(["--cpu=aarch64", "--proof=bazel"], "", AS_AARCH64, "fma 0"),
+    ],
+)
+def test_a_tool_of_the_build_gets_the_answers_for_its_own_compiler_and_flags(
+    bws, flags, line, runner, of_target
+):
+    bws.write(FOR_TOOLS)
+    bws.append(".bazelrc", f"{line}\n")
+    bws.bzconf("--offer=none", *flags)
+    bws.bazel("build", "//:tell", "//:told")
+    assert bws.run(*runner, bws.root / "bazel-bin/tell").stdout == of_target
+    assert bws.read("bazel-bin/told.txt") == "optimised io -128"
+    assert "for the build's own tools" in bws.bzconf("explain", "is_optimised").stdout

@@ -81,6 +81,7 @@ class Selection:
     last_linkers: frozenset[str] = frozenset()  # These cannot link some config, so come last.
     # The compiler needs the variables of `--action_env` when it builds tools too.
     tools_share_env: bool = False
+    is_of_tools: bool = False  # It builds every program as a tool.
     is_complete: bool = False  # The search is over, and only `prove_configs` is still to come.
     warnings: tuple[str, ...] = ()
 
@@ -226,10 +227,20 @@ class Selection:
 
     # Proofs with its toolchain and flags.
 
+    def of_tools(self) -> "Selection":
+        """For proofs alone: its parts are still the target's."""
+        return replace(self, toolchain=self.tools or self.toolchain, is_of_tools=True)
+
+    def flag_name(self, name: str) -> str:
+        """Bazel's name for a flag such as `copt`, as it reaches this selection's programs."""
+        return f"host_{name}" if self.is_of_tools else name
+
     def prove_all(
         self, programs: Sequence[Program], flags: FlagsInForce | None = None
     ) -> list[Verdict]:
         """`flags` stand in for the selection's own. In a cross build, prove a tool on its own."""
+        if self.is_of_tools:
+            programs = [program._replace(as_tool=True) for program in programs]
         is_for_tools = all(program.as_tool for program in programs)
         toolchain = self.tools if is_for_tools and self.tools else self.toolchain
         return self.request.provers.prove(toolchain, flags or self.flags, self.packages, programs)

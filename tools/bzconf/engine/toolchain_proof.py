@@ -16,7 +16,7 @@ from bzconf.toolchain.program import Program, Verdict
 from bzconf.toolchain.provers import Method
 from bzconf.toolchain.toolchain import Toolchain
 
-_TOOL = Program(sources.quiet("main.cc", sources.CXX), as_tool=True)
+_TOOL = Program(sources.quiet("main.cc", sources.CXX), as_tool=True, runs=True)
 
 
 def draft_toolchain(request: Request, compiler: Compiler) -> Toolchain:
@@ -53,6 +53,11 @@ def prove(draft: Selection) -> Selection:
     if _is_plain(draft) and draft.prove(_program(draft)._replace(runs=True)).ok:
         return draft
     return _first_that_links((with_linker(draft, linker) for linker in linkers), programs)
+
+
+def builds_tools(selection: Selection) -> bool:
+    """Only a workspace with its own toolchain may be unable to, and yet be accepted."""
+    return not selection.compiler.registered or selection.prove(_TOOL).ok
 
 
 def with_linker(selection: Selection, linker: Linker | None) -> Selection:

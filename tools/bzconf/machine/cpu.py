@@ -185,6 +185,12 @@ SETTINGS = {
 }
 _ARM_LEVEL_MACROS = {"asimdrdm": "QRDMX", "jscvt": "JCVT", "fcma": "COMPLEX", "frint": "FRINT"}
 _IRREGULAR_MACROS = {"cx16": "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", "lahf_lm": "__LAHF_SAHF__"}
+# A pattern for the macros and built-in functions that come and go with a CPU's level.
+MACROS_OF_LEVELS = (
+    "__(S?SSE[34]|AVX|FMA|F16C|BMI|LZCNT|POPCNT|MOVBE|XSAVE|CRC32|AES|PCLMUL|SHA|GFNI|VAES|ADX|RDRND"
+    "|RDSEED|AMX|BIGGEST_ALIGNMENT|GCC_HAVE_SYNC_COMPARE_AND_SWAP_16|builtin_ia32"
+    "|ARM_FEATURE|ARM_ARCH|riscv_|POWER[0-9])|FP_FAST_FMA"
+)
 
 
 def macros_of(family: str) -> dict[str, str]:

@@ -208,7 +208,7 @@ def steps(toolchain: Toolchain, flags: BuildFlags, program: Program) -> Iterator
         yield Step("archive", [archiver, "rcSD", *files])
     if program.link:
         yield from _link_steps(toolchain, flags, program, objects)
-    if program.as_tool or program.runs:
+    if program.runs:
         yield Step("run", ["./proof.exe"], variables=LOADER_VARIABLES if is_traced else {})
 
 

@@ -39,7 +39,7 @@ class Program(NamedTuple):
     # Its verdict lists the files that were read, and is outdated when one of them changes.
     is_traced: bool = False
     lists_versions: bool = False  # Its verdict has the symbol versions that it needs.
-    as_tool: bool = False  # Built as a tool that a rule runs, and then run.
+    as_tool: bool = False  # Built as Bazel builds a tool that a rule runs.
     script: str = ""
     quick_copts: tuple[str, ...] = ()  # A first run of the script with these fails sooner.
     device_link: bool = False  # The script compiles relocatable code, and then links it.

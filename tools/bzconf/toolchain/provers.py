@@ -148,7 +148,7 @@ class Provers:
     ) -> list[Verdict]:
         method = self.method(toolchain.compiler, flags)
         if toolchain.compiler.cross:
-            programs = [program._replace(runs=False) for program in programs]
+            programs = [one if one.as_tool else one._replace(runs=False) for one in programs]
         if method.name == "bazel":
             return self.through_bazel.prove(toolchain, flags, packages, programs)
         if method.name == "none":
@@ -156,13 +156,17 @@ class Provers:
 
         kinds = {(program.config, program.as_tool) for program in programs}
         of_kind = {kind: flags.plus(kind[0]).build_flags(for_tools=kind[1]) for kind in kinds}
-        configs = {program.config for program in programs if program.asks_of_language}
-        in_doubt = {one for one in configs if self.doubts_standard(toolchain, flags.plus(one))}
+        asking = {(one.config, one.as_tool) for one in programs if one.asks_of_language}
+        in_doubt = {
+            (config, as_tool)
+            for config, as_tool in asking
+            if self.doubts_standard(toolchain, flags.plus(config), for_tools=as_tool)
+        }
 
         def prove_directly(program: Program) -> Verdict:
             build_flags = of_kind[program.config, program.as_tool]
             prove = partial(self.direct.prove, toolchain, build_flags)
-            if not (program.asks_of_language and program.config in in_doubt):
+            if not (program.asks_of_language and (program.config, program.as_tool) in in_doubt):
                 return prove(program)
             # What has linked in one standard need only compile in the other.
             prove_newer = partial(self.direct.prove, toolchain, build_flags._replace(bazel=8))
@@ -177,14 +181,17 @@ class Provers:
 
         return process.parallel(prove_directly, programs, self._cpus + 1)
 
-    def doubts_standard(self, toolchain: Toolchain, flags: FlagsInForce) -> bool:
+    def doubts_standard(
+        self, toolchain: Toolchain, flags: FlagsInForce, *, for_tools: bool
+    ) -> bool:
         """Bazel 7 defaults to C++14, but rules_cc from 0.0.13 on brings a toolchain with C++17.
 
         Only Bazel knows which version of that module the build ends up with.
         """
         rules_cc = self._modules.dependency("rules_cc")
+        kinds = ("host_copt", "host_cxxopt") if for_tools else ("copt", "cxxopt")
         is_stated = flags.variable("BAZEL_CXXOPTS") or any(
-            word.startswith("-std=") for _, word in flags.passed_by("copt", "cxxopt")
+            word.startswith("-std=") for _, word in flags.passed_by(*kinds)
         )
         is_automatic = not (toolchain.compiler.cross or flags.host.environment)
         may_ask = flags.bazel.path and not self._wanted and is_automatic

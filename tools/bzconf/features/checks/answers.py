@@ -22,7 +22,7 @@ Asking = Generator[Program, Verdict, CheckResult]
 
 def ask(selection: Selection, cases: Sequence[Case]) -> list[CheckResult]:
     """It goes in rounds, so that one Bazel build can prove a program of each check."""
-    flags = _without_warnings(selection.flags)
+    flags = _without_warnings(selection)
     known = together.settle(selection, cases, flags)
     asking = {n: _asking(selection, case, known.get(n)) for n, case in enumerate(cases)}
     results: dict[int, CheckResult] = {}
@@ -40,9 +40,10 @@ def ask(selection: Selection, cases: Sequence[Case]) -> list[CheckResult]:
     return [results[number] for number in range(len(cases))]
 
 
-def _without_warnings(flags: FlagsInForce) -> FlagsInForce:
+def _without_warnings(selection: Selection) -> FlagsInForce:
     """A user's `-Werror` must not fail a check, nor their `-w` pass one."""
-    given = flags.named("copt", "cxxopt", "conlyopt")
+    flags = selection.flags
+    given = flags.named(*map(selection.flag_name, ("copt", "cxxopt", "conlyopt")))
     dropped = [
         flag
         for before, flag in itertools.pairwise([None, *given])

@@ -43,6 +43,12 @@ class CheckResult(NamedTuple):
         return "" if self.value is None else str(self.value).lower()
 
 
+def own_text(check: Check) -> str:
+    """What the check asks, without its headers."""
+    asked = (check.snippet, check.symbol, check.type, check.sizeof, check.alignof, check.value)
+    return " ".join(filter(None, asked))
+
+
 def libraries_for(selection: Selection, check: Check) -> list[Dependency]:
     """The libraries that a check's `when` needs, which it is compiled and linked with."""
     names = list(conditions.implied_by(check.when))

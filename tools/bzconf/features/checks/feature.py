@@ -160,7 +160,7 @@ def _of_other_systems(selection: Selection) -> dict[str, CheckResult]:
 
 
 def _followed(request: Request) -> Iterator[str]:
-    yield r"--((c|cxx|conly|link)opt|features)=.*"
+    yield r"--(host_)?((c|cxx|conly|link)opt|features)=.*"
     yield from (f"--compilation_mode={mode}" for mode in sorted({"opt", "dbg"} - request.offer))
 
 

@@ -4,63 +4,20 @@ An answer that differs is written as an exception, such as `have_crc:gcc:cpu=bas
 generated package applies the one that fits the most of the configs in force.
 """
 
-import functools
 import itertools
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from bzconf.base.textfile import read_system_file
 from bzconf.engine.records import Config, Line
 from bzconf.engine.selection import Selection
-from bzconf.features.checks import answers
-from bzconf.features.checks.cases import SKIPPED, Case, CheckResult, libraries_for
-from bzconf.state.cache import Cache
-from bzconf.toolchain import check_sources
+from bzconf.features.checks import answers, for_tools
+from bzconf.features.checks.cases import Case, CheckResult
+from bzconf.features.checks.sensitivity import Included, can_differ
 from bzconf.workspace import settings
 from bzconf.workspace.project.model import Check, Project, unqualified
 
-# What lets a check's own text, with no header's help, tell one set of flags from another.
-_ASKS_THE_COMPILER = re.compile(r"#\s*(if|el|pragma)|\b(_[_A-Za-z]\w*|asm|NDEBUG|max_align_t)\b")
-_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include(?:_next)?(?=[ \t<"])[ \t]*([<"]?)([^>"\n]*)')
-_MOST_FILES = 3000
-
-
-class Included:
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
-        self._text = functools.cache(lambda path: read_system_file(Path(path)))
-        self._includes = functools.cache(lambda path: _INCLUDE.findall(self._text(path)))
-        self._has = functools.cache(
-            lambda path, pattern: bool(re.search(pattern, self._text(path)))
-        )
-        self._is_file = functools.cache(os.path.isfile)
-        self._closure = functools.cache(self._read_closure)
-
-    def mentions(self, source: str, folders: tuple[str, ...], pattern: str) -> bool:
-        """Whether any header that `source` may read has the pattern. If in doubt, it has."""
-        paths = self._closure(source, folders)
-        return paths is None or any(self._has(path, pattern) for path in paths)
-
-    def _read_closure(self, source: str, folders: tuple[str, ...]) -> set[str] | None:
-        """None where a macro names a header, or there are too many to read."""
-        found: set[str] = set()
-        pending = [("", _INCLUDE.findall(source))]
-        while pending:
-            beside, includes = pending.pop()
-            for bracket, name in includes:
-                if not bracket or len(found) > _MOST_FILES:
-                    return None
-                near = [beside] if beside and bracket == '"' else []
-                for folder in (*near, *folders):  # Each match counts, for `#include_next`.
-                    path = os.path.normpath(os.path.join(folder, name))
-                    if path not in found and self._is_file(path):
-                        found.add(path)
-                        pending.append((os.path.dirname(path), self._includes(path)))
-        self._cache.watch(found)
-        return found
+_TOOLS = Config("tools", "for", (), "")  # The package takes it to be in force for every tool.
 
 
 class Answered(NamedTuple):
@@ -77,7 +34,9 @@ class _Case(NamedTuple):
     configs: tuple[Config, ...]
 
     def __str__(self) -> str:
-        return " ".join(f"--config={config.name}" for config in self.configs)
+        if self.configs == (_TOOLS,):
+            return "for the build's own tools"
+        return "under " + " ".join(f"--config={config.name}" for config in self.configs)
 
 
 class _Exception(NamedTuple):
@@ -100,7 +59,9 @@ class Differences(NamedTuple):
     def lines(self, project: Project) -> Iterator[Line]:
         if self.exceptions:
             flags = tuple(one.flag(project) for one in self.exceptions)
-            yield Line(flags, "The checks that a config gives another answer.", "checks")
+            yield Line(
+                flags, "The checks with another answer under a config, or for tools.", "checks"
+            )
         for config in self.markers:
             flags = (settings.flag("_configs", f"{config.axis}={config.name}"),)
             yield Line(flags, "It tells the checks of this config.", "checks", config.name)
@@ -108,7 +69,7 @@ class Differences(NamedTuple):
     def remarks(self, name: str) -> list[str]:
         verbs = {"true": "passes", "false": "fails"}
         return [
-            f"it {verbs.get(one.answer, f'is {one.answer}')} with {one.family} under {one.case}"
+            f"it {verbs.get(one.answer, f'is {one.answer}')} with {one.family} {one.case}"
             for one in self.exceptions
             if one.case.check.name == name
         ]
@@ -132,6 +93,10 @@ def find(compilers: Sequence[Answered]) -> Differences:
                 why = f"the required check {case.check.name} fails under it: {found.why_not}"
                 unusable[case.configs[0].name] = why
     exceptions = [e for e in exceptions if not any(c.name in unusable for c in e.case.configs)]
+    for one in compilers:
+        for check, found in for_tools.differing(one.selection, one.found).items():
+            case = _Case(check, (_TOOLS,))
+            exceptions.append(_Exception(one.selection.compiler.family, case, found.spelled))
     axes = {config.axis for one in exceptions for config in one.case.configs}
     offered = [config for config in default.selection.configs.values() if config.axis in axes]
     return Differences(exceptions, [c for c in offered if c.name not in unusable], unusable)
@@ -146,7 +111,7 @@ def _differing(
         _Case(check, (config,))
         for check in wanted
         for config in configs
-        if _can_differ(usual, check, config, included)
+        if can_differ(usual.selection, check, usual.found[check.name], config, included)
     ]
     differing = {
         case: found
@@ -164,30 +129,6 @@ def _differing(
             for chosen in itertools.combinations(by_axis, count):
                 combined += [_Case(check, together) for together in itertools.product(*chosen)]
     return differing | _run(usual, combined)
-
-
-def _can_differ(usual: Answered, check: Check, config: Config, included: Included) -> bool:
-    """False only where nothing that the check reads can notice the config."""
-    found, compiler = usual.found[check.name], usual.selection.compiler
-    if found.value is None or found.stage == SKIPPED:
-        return False
-    asked = (check.snippet, check.symbol, check.type, check.sizeof, check.alignof, check.value)
-    own_text = " ".join(filter(None, asked))
-    if check.flags or _ASKS_THE_COMPILER.search(own_text):
-        return True
-    # A sanitizer's runtime defines functions of its own.
-    lacks = found.stage == "link" or found.library
-    if lacks and any(flag.startswith("--linkopt=") for flag in config.flags):
-        return True
-    is_cxx = check.language == "c++"
-    folders = [one for one in compiler.include_dirs if is_cxx or "c++" not in Path(one).parts]
-    for library in libraries_for(usual.selection, check):
-        folders = [*library.include_dirs, *library.links.values(), *folders]
-    has_headers = check.headers or check.headers_if_present or check.snippet
-    text = check_sources.start(check) if has_headers else ""
-    if "include" in text and not compiler.include_dirs:  # MSVC names none.
-        return True
-    return included.mentions(text, tuple(folders), config.seen_by)
 
 
 def _run(usual: Answered, cases: Sequence[_Case]) -> dict[_Case, CheckResult]:

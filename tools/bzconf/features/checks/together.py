@@ -69,7 +69,8 @@ def _in_newer_standard(
     Those that pass come back as cases for the newer, to be confirmed together.
     """
     result = list(cases)
-    if not selection.request.provers.doubts_standard(selection.toolchain, flags):
+    provers = selection.request.provers
+    if not provers.doubts_standard(selection.toolchain, flags, for_tools=selection.is_of_tools):
         return result
     programs = {}
     for number, case in enumerate(cases):
@@ -78,7 +79,7 @@ def _in_newer_standard(
             text = check_sources.start(check) + check_sources.endings(check)[0]
             programs[number] = program_of(selection, case, text)._replace(asks_of_language=False)
     verdicts = selection.prove_all(list(programs.values()), flags) if programs else []
-    newer = f"--cxxopt={standards.flag('17', selection.compiler)}"
+    newer = f"--{selection.flag_name('cxxopt')}={standards.flag('17', selection.compiler)}"
     for number, verdict in zip(programs, verdicts, strict=True):
         if verdict.ok:
             result[number] = Case(cases[number].check, (*cases[number].config, newer), True)

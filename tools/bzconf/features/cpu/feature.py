@@ -19,16 +19,9 @@ from bzconf.features.cpu.own_flags import Effect, OwnFlag
 from bzconf.features.cpu.spelling import CpuFlags
 from bzconf.features.cpu.target import CpuTarget
 from bzconf.machine import cpu_levels
-from bzconf.machine.cpu import settings_for, settings_of, usable_x86
+from bzconf.machine.cpu import MACROS_OF_LEVELS, settings_for, settings_of, usable_x86
 from bzconf.toolchain.program import Verdict
 from bzconf.workspace import settings
-
-# The macros and built-in functions that come and go with a CPU's level.
-_SEEN_BY = (
-    "__(S?SSE[34]|AVX|FMA|F16C|BMI|LZCNT|POPCNT|MOVBE|XSAVE|CRC32|AES|PCLMUL|SHA|GFNI|VAES|ADX|RDRND"
-    "|RDSEED|AMX|FP_FAST_FMA|BIGGEST_ALIGNMENT|GCC_HAVE_SYNC_COMPARE_AND_SWAP_16|builtin_ia32"
-    "|ARM_FEATURE|ARM_ARCH|riscv_|POWER[0-9])"
-)
 
 
 @dataclass(frozen=True)
@@ -170,7 +163,7 @@ class CpuChoice(Choice):
             is_chosen = spelled.base or spelled.undo
             text = assertions.of_target(target, selection.compiler) if is_chosen else ""
             reason = f"Binaries need {needs}."
-            yield Config(name, "cpu", flags, reason, Depth.COMPILE, text, _SEEN_BY)
+            yield Config(name, "cpu", flags, reason, Depth.COMPILE, text, MACROS_OF_LEVELS)
 
     def _config_spellings(self, selection: Selection, default: CpuFlags) -> dict[str, CpuFlags]:
         compiler, family = selection.compiler, self.wanted.family
