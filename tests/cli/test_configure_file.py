@@ -1,11 +1,13 @@
-"""The action of `configure_file` writes what CMake and Autoconf write, for random templates."""
+"""The action of `configure_file` writes what CMake, Autoconf and Meson write, for random templates."""
 
 import random
 import shlex
+import sys
 
 import pytest
 
 from bzconf.importer.comparison import SCRIPT
+from devenv import packages
 
 TEMPLATES = 12
 VALUES = [
@@ -23,6 +25,11 @@ CMAKE_LINES = [
 AUTOCONF_LINES = [
     *("#undef {a}", "# undef {a}", "  #\tundef\t{a}  ", "#undef {a} /* {b} */", "#define {a} 7"),
     *("/* #undef {a} */", "#ifndef {a}", "x ${{{a}}}", "#undefined {a}"),
+]
+MESON_LINES = [
+    *("#mesondefine {a}", "  #mesondefine\t{a} ", "# mesondefine {a}", "/* #mesondefine @{a}@ */"),
+    *('#define X "@{a}@@{b}@ ${{{a}}}@"', "@@{a}@@", "#undef {a}"),
+    *(r"\@{a}\@", r"\@{a}@{b}@", r"\\@{a}@", r"\\\@{a}\@ \\\@", r"\\\\@{a}\@"),
 ]
 
 
@@ -74,6 +81,27 @@ def test_it_writes_what_autoconf_writes(ws):
         assert fill(ws, text) == theirs
         # Autoconf itself would pass over every line of this one.
         assert fill(ws, text.replace("\n", "\r\n").encode("utf-8-sig")) == theirs
+
+
+def test_it_writes_what_meson_writes(ws):
+    templates = [random_template(seed, MESON_LINES) for seed in range(TEMPLATES)]
+    values = ", ".join(
+        f"'{name}': '''{value}x'''.substring(0, -1)" for name, value in DEFINED.items()
+    )
+    script = f"project('a')\nvalues = {{{values}}}\n"
+    for number, text in enumerate(templates):
+        ws.write({f"{number}.in": text})
+        script += (
+            f"configure_file(input: '{number}.in', output: '{number}.h', configuration: values)\n"
+        )
+    ws.write({"meson.build": script})
+    meson = (sys.executable, "-m", "mesonbuild.mesonmain")
+    ws.run(*meson, "setup", "--backend=none", "out", PYTHONPATH=str(packages.meson()))
+    for number, text in enumerate(templates):
+        theirs = (ws.root / f"out/{number}.h").read_text()
+        # Meson alone goes on to fill a value that looks like a reference.
+        theirs = theirs.replace("#define N14 0\n", "#define N14 @N1@\n")
+        assert fill(ws, text).decode().splitlines() == theirs.splitlines()
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ def set_up() -> None:
         packages.cuda_wheels()
         packages.cuda_wheels_in_full()
         packages.intel_mpi()
+        packages.meson()
         packages.numpy_wheel()
         packages.unpacked_libraries()
         packages.unpacked_jpeg()

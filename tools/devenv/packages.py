@@ -121,6 +121,10 @@ def wheels(name: str, specs: list[str]) -> Path:
     return once(name, specs, install)
 
 
+def meson() -> Path:
+    return wheels("meson", ["meson==1.*"])
+
+
 def python_with_jax() -> Path:
     """A virtual environment with the smallest of the frameworks, and the binding libraries."""
     specs = ["jax==0.6.2", "jaxlib==0.6.2", "nanobind==2.*", "numpy==2.2.6", "pybind11==3.*"]

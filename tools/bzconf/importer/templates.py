@@ -71,7 +71,7 @@ def read(workspace: Path, path: Path) -> Template:
             f"the name of {path} ends in neither .in nor .cmake.",
             "name the template, and not the header that is made from it.",
         )
-    if re.search(r"#[ \t]*mesondefine", template.text):
+    if re.search(r"(?m)^[ \t]*#mesondefine", template.text):
         raise Malformed(
             f"{path} is Meson's, and import runs only CMake and Autoconf.",
             "write its checks in bzconf.yaml, and fill it with configure_file.",

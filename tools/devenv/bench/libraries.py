@@ -102,7 +102,7 @@ def found_by_meson(workspace: Workspace, names: Collection[str], env: dict[str, 
     )
     workspace.write({"peer/meson.build": f"project('peer', 'c', 'cpp')\n{calls}"})
     meson = (sys.executable, "-m", "mesonbuild.mesonmain", "setup")
-    env = env | {"PYTHONPATH": str(packages.wheels("meson", ["meson==1.*"]))}
+    env = env | {"PYTHONPATH": str(packages.meson())}
     said = workspace.run(*meson, workspace.home / "meson", "peer", code=0, **env).stdout
     return set(re.findall(r"peer (\S+) true", said))
 

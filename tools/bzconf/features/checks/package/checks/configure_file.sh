@@ -63,7 +63,7 @@ is_true_for_cmake() {
 
 blank=$'[ \t]' word='[A-Za-z0-9_]' name='[A-Za-z0-9_/.+-]'
 cmakedefine="#($blank*)cmakedefine(01)?$blank+($word*)"
-mesondefine="^$blank*#$blank*mesondefine$blank+($word+)$blank*\$"
+mesondefine="^$blank*#mesondefine($blank+($word+)$blank*\$)?"
 undef="^($blank*#$blank*)(undef|define)$blank+([A-Za-z_]$word*)($blank|[(]|\$)"
 
 # A CMake template may have an #undef of its own, so one syntax holds for the whole file.
@@ -74,7 +74,7 @@ if [ "$syntax" = auto ]; then
     if [[ $line =~ $cmakedefine ]]; then
       syntax=cmake
       break
-    elif [[ $line == *'#mesondefine'* ]]; then
+    elif [[ $line =~ $mesondefine ]]; then
       syntax=meson
     elif [[ $syntax == cmake && ${template##*/} != *.cmake* && $line =~ $undef ]]; then
       [ "${BASH_REMATCH[2]}" = define ] || syntax=autoconf@
@@ -85,9 +85,19 @@ case $syntax in
   cmake) reference="@($name+)@|[\$][{]($name*)[}]|[\$](ENV|CACHE)[{]|[\$][{]$name*[\$@]" ;;
   cmake@) reference="@($name+)@" ;;
   autoconf@) reference="@([A-Za-z_]$word*)@" ;;
-  meson) reference='@([A-Za-z0-9_-]+)@|\\@[A-Za-z0-9_-]+\\@' ;;
+  meson) reference='@([A-Za-z0-9_-]+)@|\\+@' ;;
   *) reference= ;;
 esac
+
+# Ahead of an @, two backslashes stand for one, and \@NAME\@ is the text @NAME@.
+unescape_for_meson() {
+  count=$((${#whole} - 1)) escaped='^([A-Za-z0-9_-]+)\\@'
+  if ((count % 2)) && [[ $rest =~ $escaped ]]; then
+    text=${whole:0:count/2}@${BASH_REMATCH[1]}@ rest=${rest:${#BASH_REMATCH[0]}}
+  else
+    text=${whole:count/2}
+  fi
+}
 
 # In one pass, so that a value stays text.
 substitute() {
@@ -100,7 +110,7 @@ substitute() {
     if [ -n "$found" ]; then
       look_up "$found"
     elif [ "$syntax" = meson ]; then
-      text=${whole//\\/}
+      unescape_for_meson
     elif [ "$whole" != '${}' ]; then
       complain "$whole starts a reference that only CMake can follow. Fix: give it a plain name, or pass syntax = \"cmake@\"."
     fi
@@ -127,14 +137,11 @@ fill_cmake() {
 }
 
 fill_meson() {
-  if [[ $line =~ $mesondefine ]]; then
-    macro=${BASH_REMATCH[1]}
-    look_up "$macro"
-    [ "$state" = set ] && line="#define $macro${literal:+ }$literal" || line="/* #undef $macro */"
-  else
-    [[ $line != *'#mesondefine'* ]] || complain "#mesondefine takes one name. Fix: remove the rest of the line."
-    substitute
-  fi
+  [[ $line =~ $mesondefine ]] || { substitute; return; }
+  macro=${BASH_REMATCH[2]}
+  [ -n "$macro" ] || { complain "#mesondefine takes one name. Fix: remove the rest of the line."; return; }
+  look_up "$macro"
+  [ "$state" = set ] && line="#define $macro${literal:+ }$literal" || line="/* #undef $macro */"
 }
 
 fill_autoconf() {
