@@ -197,3 +197,20 @@ def test_a_tool_of_the_build_gets_the_answers_for_its_own_compiler_and_flags(
     assert bws.run(*runner, bws.root / "bazel-bin/tell").stdout == of_target
     assert bws.read("bazel-bin/told.txt") == "optimised io -128"
     assert "for the build's own tools" in bws.bzconf("explain", "is_optimised").stdout
+
+
+@pytest.mark.beyond_ci
+def test_another_system_and_another_byte_order_are_seen(bws):
+    build = """platform(name = "bsd", constraint_values = ["@platforms//os:freebsd", "@platforms//cpu:s390x"])
+[genrule(name = name, outs = [name + ".txt"], cmd = select({
+    "//third_party/bzconf:" + name: "echo yes > $@", "//conditions:default": "echo no > $@",
+})) for name in ["freebsd", "big_endian", "linux"]]
+"""
+    bws.write({"bzconf.yaml": "uses: []\nchecks: {is_big: {when: big_endian}}", "BUILD": build})
+    bws.bzconf("generate")
+    bws.bazel("build", "//:all", "--platforms=//:bsd")
+    said = [bws.read(f"bazel-bin/{name}.txt") for name in ("freebsd", "big_endian", "linux")]
+    assert said == ["yes\n", "yes\n", "no\n"]
+
+    flags = ("--repo_env=CC=clang-19", "--copt=--target=powerpc64-linux-gnu")
+    assert macros(bws, "", *flags)["IS_BIG"] == "1"
