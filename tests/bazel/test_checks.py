@@ -199,6 +199,14 @@ def test_a_tool_of_the_build_gets_the_answers_for_its_own_compiler_and_flags(
     assert "for the build's own tools" in bws.bzconf("explain", "is_optimised").stdout
 
 
+def test_a_tool_gets_the_answer_that_a_header_gives_to_optimised_code(bws):
+    bws.write(
+        {"bzconf.yaml": "uses: []\nchecks: {level: {value: __USE_FORTIFY_LEVEL, header: stdio.h}}"}
+    )
+    bws.bzconf("--offer=opt", "--cpu=baseline")
+    assert "it is 1 with gcc for the build's own tools" in bws.bzconf("explain", "level").stdout
+
+
 @pytest.mark.beyond_ci
 def test_another_system_and_another_byte_order_are_seen(bws):
     build = """platform(name = "bsd", constraint_values = ["@platforms//os:freebsd", "@platforms//cpu:s390x"])

@@ -4,7 +4,7 @@ Bazel compiles those for this machine's baseline, optimised, and with `--host_co
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bzconf.engine import toolchain_proof
 from bzconf.engine.records import Config
@@ -21,9 +21,11 @@ _CHOOSES_A_LEVEL = re.compile(r"-m(arch|cpu|tune)=.*|[-/]arch:.*")
 _BASELINE = Config("baseline", "cpu", (), "", seen_by=cpu.MACROS_OF_LEVELS)
 
 
-def differing(selection: Selection, found: Mapping[str, CheckResult]) -> dict[Check, CheckResult]:
-    """The answers for tools that are not those in `found`."""
-    checks = _to_ask(selection, found)
+def differing(
+    selection: Selection, found: Mapping[str, CheckResult], varying: Collection[str]
+) -> dict[Check, CheckResult]:
+    """The answers for tools that are not those in `found`. Some config changes the `varying`."""
+    checks = _to_ask(selection, found, varying)
     if not checks or not toolchain_proof.builds_tools(selection):
         return {}
     cases = [Case(check, (), found[check.name].passed) for check in checks]
@@ -31,7 +33,9 @@ def differing(selection: Selection, found: Mapping[str, CheckResult]) -> dict[Ch
     return {check: one for check, one in results if one.spelled != found[check.name].spelled}
 
 
-def _to_ask(selection: Selection, found: Mapping[str, CheckResult]) -> list[Check]:
+def _to_ask(
+    selection: Selection, found: Mapping[str, CheckResult], varying: Collection[str]
+) -> list[Check]:
     """Few checks can notice the mode or the CPU's level. Any of them may notice another flag."""
     checks = [
         check
@@ -47,7 +51,8 @@ def _to_ask(selection: Selection, found: Mapping[str, CheckResult]) -> list[Chec
     return [
         check
         for check in checks
-        if _asks_of_mode(selection, check)
+        if check.name in varying
+        or _asks_of_mode(selection, check)
         or (unshared and can_differ(selection, check, found[check.name], _BASELINE, included))
     ]
 

@@ -93,8 +93,9 @@ def find(compilers: Sequence[Answered]) -> Differences:
                 why = f"the required check {case.check.name} fails under it: {found.why_not}"
                 unusable[case.configs[0].name] = why
     exceptions = [e for e in exceptions if not any(c.name in unusable for c in e.case.configs)]
+    varying = {exception.case.check.name for exception in exceptions}
     for one in compilers:
-        for check, found in for_tools.differing(one.selection, one.found).items():
+        for check, found in for_tools.differing(one.selection, one.found, varying).items():
             case = _Case(check, (_TOOLS,))
             exceptions.append(_Exception(one.selection.compiler.family, case, found.spelled))
     axes = {config.axis for one in exceptions for config in one.case.configs}
