@@ -36,6 +36,11 @@ class CheckResult(NamedTuple):
         return self.value is not None and self.value is not False
 
     @property
+    def was_asked(self) -> bool:
+        """Whether a compiler gave this answer."""
+        return self.value is not None and self.stage != SKIPPED
+
+    @property
     def spelled(self) -> str:
         """As the generated package takes it."""
         if self.library:

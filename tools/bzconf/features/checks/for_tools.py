@@ -10,7 +10,7 @@ from bzconf.engine import toolchain_proof
 from bzconf.engine.records import Config
 from bzconf.engine.selection import Selection
 from bzconf.features.checks import answers
-from bzconf.features.checks.cases import SKIPPED, Case, CheckResult, own_text
+from bzconf.features.checks.cases import Case, CheckResult, own_text
 from bzconf.features.checks.sensitivity import Included, can_differ
 from bzconf.machine import cpu
 from bzconf.toolchain.flags import BuildFlags
@@ -22,10 +22,13 @@ _BASELINE = Config("baseline", "cpu", (), "", seen_by=cpu.MACROS_OF_LEVELS)
 
 
 def differing(
-    selection: Selection, found: Mapping[str, CheckResult], varying: Collection[str]
+    selection: Selection,
+    found: Mapping[str, CheckResult],
+    varying: Collection[str],
+    included: Included,
 ) -> dict[Check, CheckResult]:
     """The answers for tools that are not those in `found`. Some config changes the `varying`."""
-    checks = _to_ask(selection, found, varying)
+    checks = _to_ask(selection, found, varying, included)
     if not checks or not toolchain_proof.builds_tools(selection):
         return {}
     cases = [Case(check, (), found[check.name].passed) for check in checks]
@@ -34,20 +37,18 @@ def differing(
 
 
 def _to_ask(
-    selection: Selection, found: Mapping[str, CheckResult], varying: Collection[str]
+    selection: Selection,
+    found: Mapping[str, CheckResult],
+    varying: Collection[str],
+    included: Included,
 ) -> list[Check]:
     """Few checks can notice the mode or the CPU's level. Any of them may notice another flag."""
-    checks = [
-        check
-        for check in selection.request.project.checks
-        if found[check.name].value is not None and found[check.name].stage != SKIPPED
-    ]
+    checks = [check for check in selection.request.project.checks if found[check.name].was_asked]
     target, tool = selection.flags.build_flags(), selection.flags.build_flags(for_tools=True)
     unshared = _words(target) ^ _words(tool)
     is_level_alone = all(map(_CHOOSES_A_LEVEL.fullmatch, unshared))
     if selection.compiler.cross or target.env != tool.env or not is_level_alone:
         return checks
-    included = Included(selection.request.host.cache)
     return [
         check
         for check in checks

@@ -79,13 +79,14 @@ def find(compilers: Sequence[Answered]) -> Differences:
     """The default's compiler comes first."""
     default, project = compilers[0], compilers[0].selection.request.project
     configs = [config for config in default.selection.configs.values() if config.seen_by]
+    included = Included(default.selection.request.host.cache)
     exceptions, unusable = list[_Exception](), {}
     for one in compilers if configs else ():
         # The other compiler needs a look only at the checks that have shown themselves to vary.
         varying = {exception.case.check.name for exception in exceptions}
         varying.update(n for n in one.found if one.found[n].spelled != default.found[n].spelled)
         wanted = [check for check in project.checks if one is default or check.name in varying]
-        for case, found in _differing(one, wanted, configs).items():
+        for case, found in _differing(one, wanted, configs, included).items():
             is_required = case.check.is_required_under(default.selection.settings)
             if found.passed or one is not default or not is_required:
                 exceptions.append(_Exception(one.selection.compiler.family, case, found.spelled))
@@ -95,7 +96,9 @@ def find(compilers: Sequence[Answered]) -> Differences:
     exceptions = [e for e in exceptions if not any(c.name in unusable for c in e.case.configs)]
     varying = {exception.case.check.name for exception in exceptions}
     for one in compilers:
-        for check, found in for_tools.differing(one.selection, one.found, varying).items():
+        for check, found in for_tools.differing(
+            one.selection, one.found, varying, included
+        ).items():
             case = _Case(check, (_TOOLS,))
             exceptions.append(_Exception(one.selection.compiler.family, case, found.spelled))
     axes = {config.axis for one in exceptions for config in one.case.configs}
@@ -104,10 +107,9 @@ def find(compilers: Sequence[Answered]) -> Differences:
 
 
 def _differing(
-    usual: Answered, wanted: Sequence[Check], configs: Sequence[Config]
+    usual: Answered, wanted: Sequence[Check], configs: Sequence[Config], included: Included
 ) -> dict[_Case, CheckResult]:
     """Each config that changes an answer. Where several axes do, their combinations too."""
-    included = Included(usual.selection.request.host.cache)
     alone = [
         _Case(check, (config,))
         for check in wanted

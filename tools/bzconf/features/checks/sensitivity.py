@@ -8,7 +8,7 @@ from pathlib import Path
 from bzconf.base.textfile import read_system_file
 from bzconf.engine.records import Config
 from bzconf.engine.selection import Selection
-from bzconf.features.checks.cases import SKIPPED, CheckResult, libraries_for, own_text
+from bzconf.features.checks.cases import CheckResult, libraries_for, own_text
 from bzconf.state.cache import Cache
 from bzconf.toolchain import check_sources
 from bzconf.workspace.project.model import Check
@@ -80,7 +80,7 @@ def can_differ(
 ) -> bool:
     """False only where nothing that the check reads can notice the config."""
     compiler = selection.compiler
-    if found.value is None or found.stage == SKIPPED:
+    if not found.was_asked:
         return False
     asked = own_text(check)
     if check.flags or _ASKS_THE_COMPILER.search(asked) or re.search(config.seen_by, asked):
