@@ -10,8 +10,8 @@ import pytest
 from devenv import bare_machine, packages, wheelhouse
 from devenv.bazel import bazel, usual_major
 from devenv.workspace import Workspace
+from installs import commit_all
 
-GIT = "git -c user.name=Test -c user.email=test@localhost"
 CXX_OUTPUTS = ("greet", "greet_test", "plain_test")
 
 
@@ -51,7 +51,7 @@ def published(ws, files, tmp_path):
     ws.write({**files, ".gitignore": "/bazel-*\n"})
     ws.bzconf("init", "--offer=none")
     ws.bzconf("pin", "--vendor", wheelhouse.copy_of_bzconf(tmp_path / "source"))
-    ws.run("sh", "-c", f"git init -q && git add --all && {GIT} commit -qm One")
+    commit_all(ws)
     return ws
 
 

@@ -12,6 +12,7 @@ import pytest
 import bzconf
 from devenv import bare_machine, wheelhouse
 from devenv.workspace import BZCONF, CHECKOUT, Workspace
+from installs import commit_all
 
 PIN = "third_party/bzconf-pin/pin.txt"
 GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@localhost")
@@ -48,9 +49,9 @@ def pinned(tmp_path_factory, served):
     folder = tmp_path_factory.mktemp("pinned")
     ws = offline(Workspace(folder), folder / "cache")
     assert "bzconf pin" not in ws.bzconf("init").stderr  # It has adopted bzconf before.
-    ws.run("sh", "-c", f"git init -q && git add --all && {' '.join(GIT)} commit -qm Unpinned")
+    commit_all(ws)
     ws.bzconf("pin", f"git+http://me:secret@{served[0]}")
-    ws.run("sh", "-c", f"git add --all && {' '.join(GIT)} commit -qm Pinned")
+    commit_all(ws)
     return ws
 
 
