@@ -66,6 +66,7 @@ DEBIAN = [
     "make",
     "mpich",
     "nginx-light",
+    "ninja-build",
     "openmpi-bin",
     "pkg-config",
     "python3-dev",

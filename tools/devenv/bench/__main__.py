@@ -41,7 +41,7 @@ def main() -> int:
     if unknown := set(parts) - set(_PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     checks.set_up()
-    packages.debian(["automake", "clang-22", "libssl-dev", "libtool", "ninja-build"])
+    packages.debian(["automake", "clang-22", "libssl-dev", "libtool"])
     results = [_PARTS[part]() for part in parts]
     return 0 if all(results) else 1
 
